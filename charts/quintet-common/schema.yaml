@@ -1,0 +1,82 @@
+# The values that every operator's chart has. `make generate` adds a chart's own schema.yaml
+# to these properties and writes its values.schema.json.
+$schema: http://json-schema.org/draft-07/schema#
+type: object
+additionalProperties: false
+definitions:
+  image:
+    type: object
+    additionalProperties: false
+    properties:
+      registry: {type: string}
+      repository: {type: string, minLength: 1}
+      tag: {type: [string, integer]}
+      digest: {type: string, pattern: "^(sha256:[0-9a-f]{64})?$"}
+      pullPolicy: {enum: [Always, IfNotPresent, Never]}
+  pullSecrets:
+    type: array
+    items:
+      oneOf:
+        - {type: string, minLength: 1}
+        - {type: object, required: [name], properties: {name: {type: string, minLength: 1}}}
+  strings: {type: object, additionalProperties: {type: string}}
+  switch:
+    type: object
+    additionalProperties: false
+    properties: {enabled: {type: boolean}}
+  peerWait:
+    type: object
+    additionalProperties: false
+    properties:
+      enabled: {type: boolean}
+      image: {type: string}
+      timeout: {type: string, pattern: "^([0-9]+(ms|s|m|h))+$"}
+properties:
+  enabled: {type: boolean, description: Read by the umbrella chart.}
+  quintet-common: {type: object}
+  global:
+    type: object
+    properties:
+      imageRegistry: {type: string}
+      imagePullSecrets: {$ref: "#/definitions/pullSecrets"}
+  image: {$ref: "#/definitions/image"}
+  imagePullSecrets: {$ref: "#/definitions/pullSecrets"}
+  fullnameOverride: {type: string}
+  replicas: {type: integer, minimum: 0}
+  watchNamespace: {type: string, pattern: "^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?$"}
+  leaderElection: {$ref: "#/definitions/switch"}
+  crds: {$ref: "#/definitions/switch"}
+  rbac:
+    type: object
+    additionalProperties: false
+    properties:
+      create: {type: boolean}
+      aggregate: {type: boolean}
+  serviceAccount:
+    type: object
+    additionalProperties: false
+    properties:
+      create: {type: boolean}
+      name: {type: string}
+      annotations: {$ref: "#/definitions/strings"}
+  metrics:
+    type: object
+    additionalProperties: false
+    properties:
+      enabled: {type: boolean}
+      serviceMonitor:
+        type: object
+        additionalProperties: false
+        properties:
+          enabled: {type: boolean}
+          interval: {type: string}
+          labels: {$ref: "#/definitions/strings"}
+  extraArgs: {type: array, items: {type: string}}
+  extraEnv: {type: array, items: {type: object, required: [name]}}
+  resources: {type: object}
+  podLabels: {$ref: "#/definitions/strings"}
+  podAnnotations: {$ref: "#/definitions/strings"}
+  priorityClassName: {type: string}
+  nodeSelector: {$ref: "#/definitions/strings"}
+  tolerations: {type: array, items: {type: object}}
+  affinity: {type: object}

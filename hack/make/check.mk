@@ -1,0 +1,40 @@
+.PHONY: test lint lint-shell lint-python lint-charts generate verify tidy
+
+test: $(MODULES:%=test-%) ## Run the unit and envtest suites of every module
+
+test-%: ## The same for one module: test-shared, test-mpi-operator, test-root
+	@command -v go >/dev/null || { echo "error: go is not on PATH. Install Go 1.26 or later." >&2; exit 1; }
+	@echo "==> Testing $* (a first run compiles Kubernetes' libraries for a few minutes)"
+	@assets=$$(hack/envtest-assets.sh); KUBEBUILDER_ASSETS=$$assets go -C $(call module_dir,$*) test -timeout 30m $(TESTFLAGS) ./...
+
+lint: $(MODULES:%=lint-%) lint-shell lint-python lint-charts ## Run every linter
+
+lint-%: ## Run golangci-lint on one module
+	@hack/tool.sh golangci-lint
+	@echo "==> Linting $*"
+	@cd $(call module_dir,$*) && golangci-lint run --config $(CURDIR)/.golangci.yml ./...
+
+lint-shell:
+	@hack/tool.sh shellcheck
+	@echo "==> Linting shell scripts"
+	@git ls-files -co --exclude-standard '*.sh' .ci/run | xargs shellcheck --external-sources
+
+lint-python:
+	@hack/lint-python.sh
+
+lint-charts:
+	@hack/tool.sh helm
+	@echo "==> Linting charts"
+	@helm lint --strict --quiet charts/*/ 2> >(grep -v 'found symbolic link' >&2)
+
+generate: generate-shared $(OPERATORS:%=generate-%) ## Write deep copies, CRDs, RBAC and value schemas anew
+
+generate-%: ## The same for one module
+	@hack/generate.sh $*
+
+tidy: ## Align the modules' dependencies and tidy each on its own
+	@go work sync
+	@for module in $(foreach m,$(MODULES),$(call module_dir,$(m))); do GOWORK=off go -C $$module mod tidy; done
+
+verify: ## Fail if generated files or go.mod files are out of date
+	@hack/verify.sh

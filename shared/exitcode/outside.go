@@ -1,0 +1,52 @@
+package exitcode
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// nodeReasons are the pod reasons with which a node turns a pod away or goes away itself.
+var nodeReasons = []string{
+	"NodeLost", "NodeShutdown", "Shutdown", "Terminated", "Preempting", "NodeAffinity", "UnexpectedAdmissionError",
+}
+
+// outsideCause finds what, other than its own containers, ended a pod.
+func outsideCause(pod *corev1.Pod) (Verdict, bool) {
+	reason, message := pod.Status.Reason, strings.TrimSpace(pod.Status.Message)
+	for _, c := range pod.Status.Conditions {
+		if c.Type == corev1.DisruptionTarget && c.Status == corev1.ConditionTrue {
+			return Verdict{Class: Disruption, Reason: cmp.Or(reason, c.Reason),
+				Message: cmp.Or(message, c.Message, "the cluster stopped the pod"), Time: c.LastTransitionTime.Time}, true
+		}
+	}
+	switch {
+	case reason == ReasonEvicted && exceededOwnStorage(message):
+		return Verdict{Class: Retryable, Reason: reason, Message: message}, true
+	case reason == ReasonEvicted, slices.Contains(nodeReasons, reason), strings.HasPrefix(reason, "OutOf"):
+		return Verdict{Class: Disruption, Reason: reason, Message: cmp.Or(message, "the node stopped the pod")}, true
+	case reason == "DeadlineExceeded":
+		return Verdict{Class: Retryable, Reason: reason, Message: cmp.Or(message, "the pod ran past its own deadline")}, true
+	case pod.DeletionTimestamp != nil:
+		return Verdict{Class: Disruption, Reason: ReasonDeleted, Message: "the pod was deleted", Time: deletionAskedAt(pod)}, true
+	}
+	return Verdict{}, false
+}
+
+// exceededOwnStorage tells the kubelet's three messages for a pod's own limits from node pressure.
+func exceededOwnStorage(message string) bool {
+	return strings.Contains(message, "exceeds the limit") || strings.Contains(message, "exceeds the total limit") ||
+		strings.Contains(message, "exceeded its local ephemeral storage limit")
+}
+
+// deletionAskedAt undoes the grace period that deletionTimestamp includes.
+func deletionAskedAt(pod *corev1.Pod) time.Time {
+	asked := pod.DeletionTimestamp.Time
+	if grace := pod.DeletionGracePeriodSeconds; grace != nil {
+		asked = asked.Add(-time.Duration(*grace) * time.Second)
+	}
+	return asked
+}

@@ -1,0 +1,152 @@
+package exitcode
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Class says whose fault a failure is.
+type Class string
+
+const (
+	// ProgramError is an exit code below 128: the program chose to fail, and would again.
+	ProgramError Class = "ProgramError"
+	// Retryable is a signal, a kill for memory or disk use, or an end with no code.
+	Retryable Class = "Retryable"
+	// Disruption is the cluster's doing: preemption, a drain, node pressure, a lost node, a deletion.
+	Disruption Class = "Disruption"
+)
+
+// Reasons of a verdict that callers tell apart. Others are passed on as Kubernetes gave them.
+const (
+	ReasonOOMKilled = "OOMKilled"
+	ReasonEvicted   = "Evicted"
+	ReasonDeleted   = "Deleted"
+)
+
+// Verdict is why a pod, or one run of a container, failed.
+type Verdict struct {
+	Class Class
+	// Container and ExitCode are unset if no container had ended.
+	Container string
+	ExitCode  *int32
+	Reason    string
+	Message   string
+	// Time is when the failure began, or zero if the pod doesn't tell.
+	Time time.Time
+}
+
+// OfPod returns why the pod failed, and false if it hasn't. A pod has failed in phase Failed, when it
+// is being deleted before it succeeded, and when its main container has failed for good while another
+// container keeps the pod running. Of several failed containers, the first to end is the cause.
+// Native sidecars never are: the kubelet restarts them, and kills them at the end.
+func OfPod(pod *corev1.Pod, mainContainer string) (Verdict, bool) {
+	failed := pod.Status.Phase == corev1.PodFailed
+	if pod.Status.Phase == corev1.PodSucceeded ||
+		!failed && pod.DeletionTimestamp == nil && !mainFailedForGood(pod, mainContainer) {
+		return Verdict{}, false
+	}
+	verdict, ended := firstToEnd(pod, mainContainer, func(s *corev1.ContainerStatus) *corev1.ContainerStateTerminated {
+		return s.State.Terminated
+	})
+	outside, isOutside := outsideCause(pod)
+	endedByItself := ended && !outside.Time.IsZero() && !verdict.Time.IsZero() && verdict.Time.Before(outside.Time)
+	switch {
+	case isOutside && !endedByItself:
+		outside.Container, outside.ExitCode = verdict.Container, verdict.ExitCode
+		if outside.Time.IsZero() {
+			outside.Time = verdict.Time
+		}
+		return outside, true
+	case ended:
+		return verdict, true
+	}
+	return Verdict{Class: Retryable, Reason: cmp.Or(pod.Status.Reason, "Unknown"),
+		Message: cmp.Or(pod.Status.Message, "the pod failed and no container reported an exit code")}, true
+}
+
+// OfRestart returns the last failure of a container that the kubelet restarts in place, and false if
+// there was none.
+func OfRestart(pod *corev1.Pod, mainContainer string) (Verdict, bool) {
+	return firstToEnd(pod, mainContainer, func(s *corev1.ContainerStatus) *corev1.ContainerStateTerminated {
+		return s.LastTerminationState.Terminated
+	})
+}
+
+// Restarts sums the in-place restarts of a pod's containers, init containers included and native sidecars not.
+func Restarts(pod *corev1.Pod) int32 {
+	var total int32
+	for _, status := range workStatuses(pod) {
+		total += status.RestartCount
+	}
+	return total
+}
+
+func mainFailedForGood(pod *corev1.Pod, mainContainer string) bool {
+	return pod.Spec.RestartPolicy == corev1.RestartPolicyNever &&
+		slices.ContainsFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool {
+			return s.Name == mainContainer && s.State.Terminated != nil && s.State.Terminated.ExitCode != 0
+		})
+}
+
+// workStatuses lists init containers, then regular ones, without native sidecars.
+func workStatuses(pod *corev1.Pod) []*corev1.ContainerStatus {
+	var statuses []*corev1.ContainerStatus
+	for i := range pod.Status.InitContainerStatuses {
+		status := &pod.Status.InitContainerStatuses[i]
+		if !slices.ContainsFunc(pod.Spec.InitContainers, func(c corev1.Container) bool {
+			return c.Name == status.Name && c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways
+		}) {
+			statuses = append(statuses, status)
+		}
+	}
+	for i := range pod.Status.ContainerStatuses {
+		statuses = append(statuses, &pod.Status.ContainerStatuses[i])
+	}
+	return statuses
+}
+
+func firstToEnd(pod *corev1.Pod, mainContainer string, ending func(*corev1.ContainerStatus) *corev1.ContainerStateTerminated) (Verdict, bool) {
+	var first *corev1.ContainerStateTerminated
+	var name string
+	for _, status := range workStatuses(pod) {
+		end := ending(status)
+		if end == nil || end.ExitCode == 0 {
+			continue
+		}
+		if first == nil || end.FinishedAt.Before(&first.FinishedAt) && !end.FinishedAt.IsZero() ||
+			end.FinishedAt.Equal(&first.FinishedAt) && status.Name == mainContainer {
+			first, name = end, status.Name
+		}
+	}
+	if first == nil {
+		return Verdict{}, false
+	}
+	return ofContainer(name, first), true
+}
+
+func ofContainer(name string, end *corev1.ContainerStateTerminated) Verdict {
+	verdict := Verdict{
+		Class: ProgramError, Container: name, ExitCode: new(end.ExitCode), Reason: cmp.Or(end.Reason, "Error"),
+		Message: fmt.Sprintf("container %s ended with %s", name, Describe(end.ExitCode)), Time: end.FinishedAt.Time,
+	}
+	switch {
+	case end.Reason == ReasonOOMKilled:
+		verdict.Class = Retryable
+		verdict.Message = fmt.Sprintf("container %s ran out of memory and ended with exit code %d", name, end.ExitCode)
+	case end.Reason == "StartError" || end.Reason == "ContainerCannotRun":
+		// The runtime reports 128 for a command that it can't start, which no retry mends.
+		verdict.Message = fmt.Sprintf("container %s could not start", name)
+	case end.ExitCode >= signalBase:
+		verdict.Class = Retryable
+	}
+	if detail := strings.TrimSpace(end.Message); detail != "" {
+		verdict.Message += ": " + detail
+	}
+	return verdict
+}
