@@ -1,0 +1,18 @@
+apiVersion: kubeadm.k8s.io/v1beta4
+kind: InitConfiguration
+localAPIEndpoint:
+  advertiseAddress: {{.NodeIP}}
+nodeRegistration:
+  name: {{.NodeName}}
+  criSocket: unix:///run/containerd/containerd.sock
+---
+apiVersion: kubeadm.k8s.io/v1beta4
+kind: ClusterConfiguration
+# Only certificates are made. Without a version, kubeadm would ask the internet for one.
+kubernetesVersion: v1.34.0
+certificatesDir: {{printf "%q" .OutsidePKI}}
+encryptionAlgorithm: ECDSA-P256
+apiServer:
+  certSANs: [127.0.0.1]
+networking:
+  serviceSubnet: {{.ServiceSubnet}}

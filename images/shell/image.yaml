@@ -1,0 +1,7 @@
+# A shell with curl, for tests that look at the cluster from inside a pod.
+tag: "1"
+testOnly: true
+base: debian
+debian: [curl]
+certificates: true
+command: [bash]
