@@ -1,0 +1,35 @@
+package inspect
+
+import "github.com/quintet-ml/quintet/shared/artifact"
+
+// Field numbers of caffe2.proto.
+const (
+	netOp, netExternalInput, netExternalOutput = 2, 7, 8
+	netOpOutput, netOpType                     = 2, 4
+)
+
+func readNetDef(m *model, files []*source) {
+	predict, init := files[0], files[1]
+	for op := range predict.message().all(netOp) {
+		m.count(op.get(netOpType).text())
+	}
+	if len(m.Layers) == 0 || m.Layers[""] > 0 {
+		predict.fail("it has no operators with a type")
+	}
+	filled := map[string]bool{}
+	for op := range init.message().all(netOp) {
+		if op.get(netOpType).text() == "" {
+			init.fail("it has an operator without a type")
+		}
+		filled[op.get(netOpOutput).text()] = true
+	}
+	// If init_net.pb fills the real inputs with dummies, they can't be told from weights, and none is listed.
+	for _, name := range predict.message().texts(netExternalInput) {
+		if !filled[name] {
+			m.Inputs = append(m.Inputs, artifact.Tensor{Name: name})
+		}
+	}
+	for _, name := range predict.message().texts(netExternalOutput) {
+		m.Outputs = append(m.Outputs, artifact.Tensor{Name: name})
+	}
+}

@@ -1,0 +1,95 @@
+package inspect
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/xml"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/quintet-ml/quintet/shared/artifact"
+)
+
+// pmmlReader streams a document, since an ensemble's trees can take gigabytes.
+type pmmlReader struct {
+	*model
+	path    []string
+	fields  map[string]*artifact.Tensor
+	current *artifact.Tensor
+	targets []artifact.Tensor
+	models  int
+}
+
+func readPMML(m *model, files []*source) {
+	file, r := files[0], &pmmlReader{model: m, fields: map[string]*artifact.Tensor{}}
+	decoder := xml.NewDecoder(bufio.NewReader(transform.NewReader(file.stream(), unicode.BOMOverride(transform.Nop))))
+	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
+		if strings.HasPrefix(strings.ToLower(label), "utf") {
+			return input, nil
+		}
+		return charset.NewReaderLabel(label, input)
+	}
+	for file.ok() {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			file.fail("%w", err)
+		}
+		switch element := token.(type) {
+		case xml.StartElement:
+			r.path = append(r.path, element.Name.Local)
+			r.start(file, element)
+		case xml.EndElement:
+			r.path = r.path[:len(r.path)-1]
+		}
+	}
+	if r.models == 0 {
+		file.fail("it has no model with a MiningSchema")
+	}
+	m.Outputs = append(m.Outputs, r.targets...)
+}
+
+func (r *pmmlReader) start(file *source, element xml.StartElement) {
+	attr := func(name string) string {
+		if i := slices.IndexFunc(element.Attr, func(a xml.Attr) bool { return a.Name.Local == name }); i >= 0 {
+			return element.Attr[i].Value
+		}
+		return ""
+	}
+	name, depth := element.Name.Local, len(r.path)
+	switch {
+	case r.path[0] != "PMML":
+		file.fail("its root element is <%s>", name)
+	case depth > 100*maxDepth:
+		file.fail("its elements are nested more than %d deep", 100*maxDepth)
+	case name == "DataField":
+		r.current = &artifact.Tensor{Name: attr("name"), DType: attr("dataType"), OpType: attr("optype")}
+		r.fields[r.current.Name] = r.current
+	case name == "Value" && r.path[depth-2] == "DataField" && cmp.Or(attr("property"), "valid") == "valid":
+		r.current.Values = append(r.current.Values, attr("value"))
+	case name == "MiningSchema" && depth == 3:
+		r.models++
+	case r.models != 1:
+	case name == "MiningField" && depth == 4:
+		field := r.fields[attr("name")]
+		if field == nil {
+			file.fail("its model uses the field %q, which its DataDictionary lacks", attr("name"))
+		} else if usage := cmp.Or(attr("usageType"), "active"); usage == "active" {
+			r.Inputs = append(r.Inputs, *field)
+		} else if usage == "target" || usage == "predicted" {
+			r.targets = append(r.targets, *field)
+		}
+	// The segments of a model chain give results too, unless they are marked as steps on the way.
+	case name == "OutputField" && attr("isFinalResult") != "false" && (depth == 4 || depth == 7 && r.path[2] == "Segmentation"):
+		if !slices.ContainsFunc(r.Outputs, func(t artifact.Tensor) bool { return t.Name == attr("name") }) {
+			r.Outputs = append(r.Outputs, artifact.Tensor{Name: attr("name"), DType: attr("dataType"), OpType: attr("optype")})
+		}
+	}
+}

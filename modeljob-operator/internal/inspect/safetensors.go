@@ -1,0 +1,55 @@
+package inspect
+
+import (
+	"encoding/json"
+	"io/fs"
+	"maps"
+	"slices"
+)
+
+var safetensorsWidths = map[string]int64{
+	"BOOL": 1, "U8": 1, "I8": 1, "F8_E4M3": 1, "F8_E5M2": 1, "U16": 2, "I16": 2, "F16": 2, "BF16": 2,
+	"U32": 4, "I32": 4, "F32": 4, "U64": 8, "I64": 8, "F64": 8,
+}
+
+// readSafetensors finds no inputs or outputs: the files hold weights and no graph.
+func readSafetensors(m *model, files []*source) {
+	var tensors, parameters int64
+	for _, file := range files {
+		c := &cursor{source: file}
+		var header map[string]json.RawMessage
+		if json.Unmarshal(c.take(c.number(8)), &header) != nil {
+			file.fail("its header is not JSON")
+		}
+		delete(header, "__metadata__")
+		for _, name := range slices.Sorted(maps.Keys(header)) {
+			var tensor struct {
+				DType   string
+				Shape   []int64
+				Offsets [2]int64 `json:"data_offsets"`
+			}
+			err := json.Unmarshal(header[name], &tensor)
+			length, width := tensor.Offsets[1]-tensor.Offsets[0], safetensorsWidths[tensor.DType]
+			if err != nil || tensor.DType == "" || tensor.Offsets[0] < 0 || width > 0 && product(append(tensor.Shape, width)) != length {
+				file.fail("the size of its tensor %q doesn't match its shape and type", name)
+			}
+			file.holds(c.offset+tensor.Offsets[0], length)
+			tensors, parameters = tensors+1, parameters+product(tensor.Shape)
+		}
+	}
+	m.note("tensors", tensors)
+	m.note("parameters", parameters)
+
+	var index struct {
+		Shards map[string]string `json:"weight_map"`
+	}
+	const indexName = "model.safetensors.index.json"
+	if info, err := fs.Stat(m.folder, indexName); err == nil && info.Size() <= maxText {
+		if content, err := fs.ReadFile(m.folder, indexName); err != nil || json.Unmarshal(content, &index) != nil {
+			files[0].fail("its index %s is not JSON", indexName)
+		}
+	}
+	for _, shard := range slices.Compact(slices.Sorted(maps.Values(index.Shards))) {
+		m.need(files[0], shard, 1)
+	}
+}
