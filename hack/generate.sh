@@ -13,7 +13,7 @@ cd "$QUINTET_ROOT/$module"
 if [[ -x generate.sh ]]; then ./generate.sh; fi
 
 if [[ $module == shared ]]; then
-  controller-gen object paths='./{conditions,jobapi}'
+  controller-gen object paths=./conditions paths=./jobapi
   exit
 fi
 

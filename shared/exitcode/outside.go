@@ -50,3 +50,16 @@ func deletionAskedAt(pod *corev1.Pod) time.Time {
 	}
 	return asked
 }
+
+// OfInterruption returns why a pod in phase Succeeded was stopped, and false if it ended by itself.
+// A program that handles SIGTERM exits with 0 without having finished.
+func OfInterruption(pod *corev1.Pod) (Verdict, bool) {
+	if pod.Status.Phase != corev1.PodSucceeded {
+		return Verdict{}, false
+	}
+	verdict, isOutside := outsideCause(pod)
+	endedLater := slices.ContainsFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool {
+		return s.State.Terminated != nil && !s.State.Terminated.FinishedAt.Time.Before(verdict.Time)
+	})
+	return verdict, isOutside && endedLater
+}

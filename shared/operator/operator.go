@@ -32,6 +32,16 @@ type Operator struct {
 	Flags func(*flag.FlagSet, *Options)
 	// Setup adds the controllers, once the flags are parsed.
 	Setup func(context.Context, ctrl.Manager, Options) error
+	// Subcommands run in place of the operator if the first argument names one.
+	Subcommands map[string]Subcommand
+}
+
+// Subcommand is another program in an operator's binary.
+type Subcommand func(ctx context.Context, args []string, out io.Writer) error
+
+// DefaultImage names a release's image where the chart, which knows the registry, doesn't.
+func DefaultImage(name string) string {
+	return "registry.quintet.internal/" + name + ":" + version.Tag()
 }
 
 // Main runs the operator until SIGINT or SIGTERM, and exits with 1 on an error.
@@ -44,6 +54,9 @@ func (o Operator) Main() {
 
 // Run parses args and runs the operator until ctx ends. Help and the version go to out.
 func (o Operator) Run(ctx context.Context, args []string, out io.Writer) error {
+	if len(args) > 0 && o.Subcommands[args[0]] != nil {
+		return o.Subcommands[args[0]](ctx, args[1:], out)
+	}
 	options := defaultOptions(o.Name)
 	flags := flag.NewFlagSet(o.Name, flag.ContinueOnError)
 	flags.SetOutput(io.Discard)

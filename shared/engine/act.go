@@ -1,0 +1,161 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+const (
+	// parallelWrites bounds the requests that one job has in flight.
+	parallelWrites = 32
+	batchGrowth    = 8
+)
+
+// refusal is an error that a retry won't mend until someone acts, so it shows in status.
+type refusal struct{ Notice }
+
+func (r refusal) Error() string { return r.Message }
+
+// actor makes the writes of one pass.
+type actor struct {
+	*planner
+	client   client.Client
+	live     client.Reader
+	registry *registry
+}
+
+func (a actor) jobKey() client.ObjectKey {
+	return client.ObjectKey{Namespace: a.job.GetNamespace(), Name: a.job.GetName()}
+}
+
+// act returns the first error in the plan's order, so that a refusal reads the same on every pass.
+func (a actor) act(ctx context.Context) error {
+	removeErr := inParallel(ctx, a.removals[:min(len(a.removals), maxWritesPerPass)], a.delete)
+	err := errors.Join(a.failure, inParallel(ctx, a.prerequisites, a.createChild), inParallel(ctx, a.patches, a.patchChild))
+	// Batches grow, so that a full quota or a bad template costs few requests.
+	for rest, size := a.creations, 1; err == nil && len(rest) > 0; size *= batchGrowth {
+		size = min(size, len(rest))
+		err, rest = inParallel(ctx, rest[:size], a.createChild), rest[size:]
+	}
+	return errors.Join(err, removeErr)
+}
+
+func inParallel[T any](ctx context.Context, items []T, do func(context.Context, T) error) error {
+	if len(items) == 1 {
+		return do(ctx, items[0])
+	}
+	var group errgroup.Group
+	group.SetLimit(parallelWrites)
+	errs := make([]error, len(items))
+	for i, item := range items {
+		group.Go(func() error {
+			errs[i] = do(ctx, item)
+			return nil
+		})
+	}
+	_ = group.Wait()
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a actor) createChild(ctx context.Context, c creation) error {
+	key := keyOf(c.ofType, c.name)
+	if holder := a.children[key]; holder != nil {
+		return a.claim(ctx, holder.DeepCopyObject().(client.Object))
+	}
+	child, err := c.build()
+	if err != nil {
+		return refusal{Notice{"FailedCreate" + key.kind, fmt.Sprintf("%s %s can't be built: %v", key.kind, key.name, err)}}
+	}
+	a.registry.expect(a.jobKey(), key, time.Now())
+	if err = a.client.Create(ctx, child); err == nil {
+		a.registry.answered(a.jobKey(), key, child)
+		return nil
+	}
+	// A full quota answers before a name clash does, so any failure may hide a child that exists.
+	if found, lookupErr := a.lookUp(ctx, c.ofType, c.name); found {
+		return lookupErr
+	}
+	return explain(err, "FailedCreate", key)
+}
+
+// lookUp reads a child that the cache lacks, and takes it in if it is the job's.
+func (a actor) lookUp(ctx context.Context, ofType client.Object, name string) (found bool, err error) {
+	key, child := keyOf(ofType, name), ofType.DeepCopyObject().(client.Object)
+	a.registry.expect(a.jobKey(), key, time.Now())
+	if err = a.live.Get(ctx, client.ObjectKey{Namespace: a.job.GetNamespace(), Name: name}, child); err == nil {
+		found, err = true, a.claim(ctx, child)
+	}
+	if err != nil {
+		child = nil
+	}
+	a.registry.answered(a.jobKey(), key, child)
+	return found, client.IgnoreNotFound(err)
+}
+
+// claim gives a child of the job the labels that the cache selects on, and leaves any other object alone.
+func (a actor) claim(ctx context.Context, child client.Object) error {
+	key, before := keyOf(child, child.GetName()), child.DeepCopyObject().(client.Object)
+	labelled := true
+	for name, value := range a.labels {
+		labelled = labelled && child.GetLabels()[name] == value
+	}
+	switch owned := a.owns(child); {
+	case owned && labelled:
+		return nil
+	case owned:
+		child.SetLabels(merged(child.GetLabels(), a.labels))
+	case child.GetDeletionTimestamp() != nil:
+		return fmt.Errorf("an earlier %s %s is still being deleted", key.kind, key.name)
+	case a.spec.AdoptOrphans && labelled && metav1.GetControllerOfNoCopy(child) == nil:
+		child.SetOwnerReferences(append(child.GetOwnerReferences(), *metav1.NewControllerRef(a.job, a.kind)))
+	default:
+		return refusal{Notice{ErrResourceExists, fmt.Sprintf("Resource %q of Kind %q already exists and is not managed by %s", key.name, key.kind, a.kind.Kind)}}
+	}
+	return a.patchChild(ctx, patch{before: before, after: child})
+}
+
+func (a actor) patchChild(ctx context.Context, change patch) error {
+	key, before := keyOf(change.before, change.before.GetName()), change.before.DeepCopyObject().(client.Object)
+	// With the UID in the patch, it can't hit a successor of the same name.
+	before.SetUID("")
+	if err := a.client.Patch(ctx, change.after, client.MergeFrom(before)); err != nil {
+		return explain(err, "FailedUpdate", key)
+	}
+	a.registry.answered(a.jobKey(), key, change.after)
+	return nil
+}
+
+func (a actor) delete(ctx context.Context, r removal) error {
+	options := []client.DeleteOption{client.Preconditions{UID: new(r.child.GetUID())}, client.PropagationPolicy(metav1.DeletePropagationBackground)}
+	if r.force {
+		options = append(options, client.GracePeriodSeconds(0))
+	}
+	// The client may write the reply into its argument, and the child belongs to the cache.
+	err := a.client.Delete(ctx, r.child.DeepCopyObject().(client.Object), options...)
+	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+		return explain(err, "FailedDelete", keyOf(r.child, r.child.GetName()))
+	}
+	a.registry.markDeleted(a.jobKey(), r.child)
+	return nil
+}
+
+// explain turns the API server's considered no into a refusal, and passes on what a retry may mend.
+func explain(err error, verb string, key childKey) error {
+	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) ||
+		apierrors.IsRequestEntityTooLargeError(err) || apierrors.IsInternalError(err) {
+		return refusal{Notice{verb + key.kind, err.Error()}}
+	}
+	return fmt.Errorf("writing %s %s: %w", key.kind, key.name, err)
+}

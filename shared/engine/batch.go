@@ -1,0 +1,275 @@
+package engine
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/quintet-ml/quintet/shared/exitcode"
+)
+
+const (
+	// defaultBatchBackoffLimit is what the API server gives a Job that names none.
+	defaultBatchBackoffLimit = 6
+	// podlessAfter is how long a batch Job may take to make its pod before we ask why.
+	podlessAfter = 5 * time.Second
+)
+
+func (p *planner) batchKey(role *roleState) childKey {
+	return childKey{batchKind, p.job.GetName() + "-" + strings.ToLower(role.Name)}
+}
+
+func (p *planner) batchRetriesItself() bool { return p.spec.FailurePolicy == nil }
+
+func (p *planner) surveyBatch(role *roleState) {
+	key := p.batchKey(role)
+	present := p.child(key)
+	role.pods = podsOfBatch(p.children, key.name, present)
+	if present != nil {
+		role.present[0] = present
+	}
+	departed := role.leaving.has(0) && present == nil && len(role.pods) == 0
+	if departed {
+		role.leaving.remove(0)
+	}
+	if role.Replicas == 0 {
+		return
+	}
+	replica := &role.replicas[0]
+	replica.Name = key.name
+	if len(role.pods) > 0 {
+		replica.Pod = role.pods[len(role.pods)-1]
+	}
+	if !departed {
+		replica.State = p.stateOfBatch(role, key)
+	}
+	role.note(replica)
+}
+
+func (p *planner) stateOfBatch(role *roleState, key childKey) State {
+	job, _ := p.evidence(key, role, 0).(*batchv1.Job)
+	lost := failure{Verdict: deletionVerdict, role: role}
+	switch {
+	case role.leaving.has(0):
+		return Leaving
+	case role.succeeded.has(0), job != nil && batchCondition(job, batchv1.JobComplete) != nil:
+		return Succeeded
+	case job == nil && !role.started.has(0):
+		return Absent
+	case job != nil && batchCondition(job, batchv1.JobFailed) != nil:
+		role.failures = append(role.failures, p.failureOfBatch(role, job))
+		return Failed
+	case role.present[0] == nil:
+		p.vanished = append(p.vanished, key)
+		fallthrough
+	case job.DeletionTimestamp != nil:
+		lost.Message = "its Job was deleted"
+		role.failures = append(role.failures, lost)
+		return Failed
+	}
+	if first, found := p.firstFailedPod(role, job); found && !ptr.Deref(job.Spec.Suspend, false) {
+		if !p.batchRetriesItself() {
+			role.failures = append(role.failures, first)
+			return Failed
+		}
+		p.noteFirstFailure(first)
+	}
+	if slices.ContainsFunc(role.pods, func(pod *corev1.Pod) bool { return pod.Status.Phase == corev1.PodRunning && pod.DeletionTimestamp == nil }) {
+		return Running
+	}
+	return Pending
+}
+
+func (p *planner) failureOfBatch(role *roleState, job *batchv1.Job) failure {
+	condition := batchCondition(job, batchv1.JobFailed)
+	failed := failure{role: role, Verdict: exitcode.Verdict{
+		Class: exitcode.Retryable, Reason: condition.Reason, Message: condition.Message, Time: condition.LastTransitionTime.Time,
+	}}
+	if !p.batchRetriesItself() {
+		if first, found := p.firstFailedPod(role, job); found {
+			return first
+		}
+		return failed
+	}
+	notice := Notice{cmp.Or(condition.Reason, p.reasons.Failed), cmp.Or(condition.Message, p.subject()+" has failed")}
+	if failures := p.failedPods(role, job); len(failures) > 0 && condition.Reason == batchv1.JobReasonBackoffLimitExceeded {
+		failed = failures[len(failures)-1]
+		if reason := failed.pod.Status.Reason; reason != "" {
+			notice.Reason += "/" + reason
+		}
+		notice.Message += ": " + failed.Message
+	}
+	failed.gaveUp = &notice
+	return failed
+}
+
+func (p *planner) firstFailedPod(role *roleState, job *batchv1.Job) (failure, bool) {
+	if failures := p.failedPods(role, job); len(failures) > 0 {
+		return failures[0], true
+	}
+	return failure{}, false
+}
+
+// failedPods lists the failures of a batch Job's pods, oldest first, also of those just deleted.
+func (p *planner) failedPods(role *roleState, job *batchv1.Job) []failure {
+	pods := podsOfBatch(p.endings, job.Name, job)
+	for _, pod := range role.pods {
+		if !slices.ContainsFunc(pods, func(ended *corev1.Pod) bool { return ended.UID == pod.UID }) {
+			pods = append(pods, pod)
+		}
+	}
+	sortByAge(pods)
+	var failures []failure
+	for _, pod := range pods {
+		verdict, failed := verdictOf(pod, role.MainContainer)
+		// A Job deletes a pod that restarted too often, which is no disruption.
+		if restarted, didRestart := exitcode.OfRestart(pod, role.MainContainer); failed && didRestart && verdict.Reason == exitcode.ReasonDeleted {
+			verdict = restarted
+		}
+		if failed {
+			failures = append(failures, failure{Verdict: verdict, role: role, pod: pod})
+		}
+	}
+	return failures
+}
+
+// podsOfBatch lists, oldest first, the pods of a batch Job, or those that a Job of that name has left.
+func podsOfBatch(objects map[childKey]client.Object, name string, job client.Object) []*corev1.Pod {
+	var pods []*corev1.Pod
+	for key, object := range objects {
+		owner := metav1.GetControllerOfNoCopy(object)
+		if key.kind == podKind && owner != nil && owner.Kind == batchKind && owner.Name == name && (job == nil || owner.UID == job.GetUID()) {
+			pods = append(pods, object.(*corev1.Pod))
+		}
+	}
+	sortByAge(pods)
+	return pods
+}
+
+func sortByAge(pods []*corev1.Pod) {
+	slices.SortFunc(pods, func(a, b *corev1.Pod) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+func batchCondition(job *batchv1.Job, conditionType batchv1.JobConditionType) *batchv1.JobCondition {
+	for i, condition := range job.Status.Conditions {
+		if condition.Type == conditionType && condition.Status == corev1.ConditionTrue {
+			return &job.Status.Conditions[i]
+		}
+	}
+	return nil
+}
+
+func batchHasEnded(child client.Object) bool {
+	job, isBatch := child.(*batchv1.Job)
+	return isBatch && (batchCondition(job, batchv1.JobComplete) != nil || batchCondition(job, batchv1.JobFailed) != nil)
+}
+
+// retriesOfBatch is how many failed pods a batch Job has followed with another.
+func retriesOfBatch(job *batchv1.Job) int32 {
+	if batchCondition(job, batchv1.JobFailed) != nil || batchCondition(job, batchv1.JobFailureTarget) != nil {
+		return max(job.Status.Failed-1, 0)
+	}
+	return job.Status.Failed
+}
+
+// convergeBatch keeps a suspended job's batch Job, suspended. On resuming it is made anew, since most
+// of its template can't be edited.
+func (p *planner) convergeBatch(role *roleState, mayCreate bool) {
+	key := p.batchKey(role)
+	p.wanted[key] = true
+	job, _ := role.present[0].(*batchv1.Job)
+	switch {
+	case job != nil && p.isSuspended():
+		p.patchBatch(job, func(spec *batchv1.JobSpec) { spec.Suspend = new(true) })
+	case role.leaving.has(0):
+		p.evictBatch(role, job)
+	case job != nil:
+		if p.batchRetriesItself() {
+			p.patchBatch(job, func(spec *batchv1.JobSpec) { p.setBatchLimits(role, spec) })
+		}
+		if len(role.pods) == 0 && job.Status.Failed == 0 && p.isDue(job.CreationTimestamp.Add(podlessAfter)) {
+			p.podless = job
+		}
+	case mayCreate && role.Replicas > 0 && role.replicas[0].State == Absent:
+		p.create(&p.creations, &batchv1.Job{}, key.name, func() (client.Object, error) { return p.buildBatch(role) })
+	}
+}
+
+func (p *planner) evictBatch(role *roleState, job *batchv1.Job) {
+	if job == nil {
+		for _, pod := range role.pods {
+			p.evict(pod)
+		}
+	} else if !batchHasEnded(job) || p.retryIsDue() {
+		p.remove(job)
+	}
+}
+
+func (p *planner) setBatchLimits(role *roleState, spec *batchv1.JobSpec) {
+	spec.BackoffLimit, spec.ActiveDeadlineSeconds = new(int32(0)), nil
+	if p.batchRetriesItself() {
+		spec.BackoffLimit = new(ptr.Deref(role.Batch.BackoffLimit, defaultBatchBackoffLimit))
+		spec.ActiveDeadlineSeconds = role.Batch.ActiveDeadlineSeconds
+	}
+}
+
+func (p *planner) buildBatch(role *roleState) (client.Object, error) {
+	template, err := p.buildTemplate(role, 0)
+	if err != nil {
+		return nil, err
+	}
+	job := &batchv1.Job{
+		ObjectMeta: metav1.ObjectMeta{Labels: maps.Clone(role.Batch.Labels)},
+		Spec:       batchv1.JobSpec{Template: *template, PodReplacementPolicy: new(batchv1.Failed)},
+	}
+	p.markAttempt(&job.ObjectMeta)
+	p.setBatchLimits(role, &job.Spec)
+	if p.isSuspended() {
+		job.Spec.Suspend = new(true)
+	}
+	return job, nil
+}
+
+// cleanUpBatch stops a batch Job that outlived the job, and gives it its TTL now that the verdict is safe.
+func (p *planner) cleanUpBatch(job *batchv1.Job, stop bool) {
+	ttl := p.spec.TTLSecondsAfterFinished
+	if !batchHasEnded(job) && p.ttlIsUp() {
+		// Kubernetes applies a TTL only to a Job that has ended.
+		p.remove(job)
+		return
+	}
+	p.patchBatch(job, func(spec *batchv1.JobSpec) {
+		if p.spec.TTLDeletesBatchOnly && ttl != nil {
+			spec.TTLSecondsAfterFinished = ttl
+		}
+		switch {
+		case batchHasEnded(job):
+		case stop:
+			spec.Suspend = new(true)
+		default:
+			spec.BackoffLimit = new(int32(0))
+		}
+	})
+}
+
+// patchBatch applies a change that sets fields of the spec, outside the template.
+func (p *planner) patchBatch(job *batchv1.Job, change func(*batchv1.JobSpec)) {
+	changed := *job
+	change(&changed.Spec)
+	was, is := job.Spec, changed.Spec
+	same := ptr.Equal(was.Suspend, is.Suspend) && ptr.Equal(was.BackoffLimit, is.BackoffLimit) &&
+		ptr.Equal(was.ActiveDeadlineSeconds, is.ActiveDeadlineSeconds) && ptr.Equal(was.TTLSecondsAfterFinished, is.TTLSecondsAfterFinished)
+	if !same && !p.isBeingDeleted(job) {
+		p.patches = append(p.patches, patch{before: job, after: changed.DeepCopy()})
+	}
+}

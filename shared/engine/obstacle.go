@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/quintet-ml/quintet/shared/conditions"
+	"github.com/quintet-ml/quintet/shared/jobapi"
+)
+
+const (
+	reasonStuck = "PodStuckTerminating"
+	// stuckAfter is how long past its grace period a pod is reported as stuck.
+	stuckAfter = 30 * time.Second
+)
+
+// startErrors maps the reasons for which a container can't start to the one that we report. The
+// kubelet alternates between the first two, which must not cost a status write each time.
+var startErrors = map[string]string{
+	"ErrImagePull": "ImagePullBackOff", "ImagePullBackOff": "ImagePullBackOff", "ErrImageNeverPull": "ErrImageNeverPull",
+	"InvalidImageName": "InvalidImageName", "CreateContainerConfigError": "CreateContainerConfigError",
+	"CreateContainerError": "CreateContainerError",
+}
+
+// findObstacle names the first pod that can't start.
+func (p *planner) findObstacle() {
+	for _, role := range p.roles {
+		for _, replica := range role.replicas {
+			if p.obstacle == nil && replica.State == Pending && replica.Pod != nil {
+				p.obstacle = obstacleOf(replica.Pod)
+			}
+		}
+	}
+}
+
+func obstacleOf(pod *corev1.Pod) *Notice {
+	for _, c := range pod.Status.Conditions {
+		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse && c.Reason != corev1.PodReasonSchedulingGated {
+			return &Notice{cmp.Or(c.Reason, corev1.PodReasonUnschedulable), fmt.Sprintf("pod %s can't be scheduled: %s", pod.Name, c.Message)}
+		}
+	}
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if waiting := status.State.Waiting; waiting != nil && startErrors[waiting.Reason] != "" {
+			return &Notice{startErrors[waiting.Reason], fmt.Sprintf("container %s of pod %s can't start: %s", status.Name, pod.Name, cmp.Or(waiting.Message, waiting.Reason))}
+		}
+	}
+	return nil
+}
+
+// watchTermination reports a pod that outstays its grace period, and forces it out if that is asked for.
+func (p *planner) watchTermination(pod *corev1.Pod) {
+	forced := ptr.Deref(pod.DeletionGracePeriodSeconds, 0) == 0
+	if p.forceDeleteAfter > 0 && !forced && p.isDue(pod.DeletionTimestamp.Add(p.forceDeleteAfter)) {
+		p.removals = append(p.removals, removal{child: pod, force: true})
+		return
+	}
+	if !p.isDue(pod.DeletionTimestamp.Add(stuckAfter)) {
+		return
+	}
+	advice := fmt.Sprintf("If its node %q is dead, delete the pod with --force, or set the annotation %s on the job.", pod.Spec.NodeName, jobapi.ForceDeleteAfterAnnotation)
+	if len(pod.Finalizers) > 0 {
+		advice = fmt.Sprintf("It has the finalizers %v.", pod.Finalizers)
+	}
+	stuck := &Notice{reasonStuck, fmt.Sprintf("pod %s is still terminating after its grace period. %s", pod.Name, advice)}
+	// Pods come in no order, and the message must not change from pass to pass.
+	if p.obstacle == nil || p.obstacle.Reason != reasonStuck || stuck.Message < p.obstacle.Message {
+		p.obstacle = stuck
+	}
+}
+
+// markBlocked shows an obstacle in status, or that there is none.
+func (p *planner) markBlocked(obstacle *Notice) {
+	if obstacle == nil {
+		p.status.Conditions.Remove(conditions.Blocked)
+		return
+	}
+	old := p.status.Conditions.Find(conditions.Blocked)
+	if old != nil && old.Reason == obstacle.Reason && obstacle.Reason == startErrors["ErrImagePull"] && sameSubject(old.Message, obstacle.Message) {
+		return
+	}
+	if p.setCondition(conditions.Blocked, true, obstacle.Reason, obstacle.Message) {
+		p.events = append(p.events, warning(obstacle.Reason, conditions.Clip(obstacle.Message)))
+	}
+}
+
+// sameSubject reports whether two messages agree up to their first colon.
+func sameSubject(a, b string) bool {
+	subjectA, _, _ := strings.Cut(a, ":")
+	subjectB, _, _ := strings.Cut(b, ":")
+	return subjectA == subjectB
+}

@@ -1,0 +1,33 @@
+package engine
+
+import (
+	"flag"
+	"time"
+
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/quintet-ml/quintet/shared/scheduling"
+)
+
+// Options are an operator's settings for the engine.
+type Options struct {
+	// Namespace is the only one served. Empty means all.
+	Namespace string
+	// PodGroups is the gang scheduler, or nil for none.
+	PodGroups scheduling.PodGroupControl
+	// ForceDeleteAfter is how long a pod may outstay its grace period. Zero means for ever.
+	ForceDeleteAfter time.Duration
+	// RetryLimiter, if set, further slows passes that follow an error.
+	RetryLimiter workqueue.TypedRateLimiter[reconcile.Request]
+}
+
+// Bind adds the flags that fill the options. Each upstream has its own name for the gang scheduler's.
+func (o *Options) Bind(flags *flag.FlagSet, gangFlag string) {
+	flags.Func(gangFlag, `The gang scheduler: "volcano", or the name of one that runs scheduler-plugins' coscheduling. Empty is off.`, func(name string) error {
+		o.PodGroups = scheduling.New(name)
+		return nil
+	})
+	flags.DurationVar(&o.ForceDeleteAfter, "force-delete-after", 0,
+		"Delete by force a pod that is still terminating this long after its grace period, so that it can be replaced. 0 is never.")
+}

@@ -1,0 +1,226 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/tools/record"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/quintet-ml/quintet/shared/conditions"
+	"github.com/quintet-ml/quintet/shared/jobapi"
+)
+
+// coalesceFor is how long a change of counts alone waits for others before it is written.
+const coalesceFor = time.Second
+
+type reconciler[J Job] struct {
+	kind     Kind[J]
+	gvk      schema.GroupVersionKind
+	options  Options
+	client   client.Client
+	live     client.Reader
+	recorder record.EventRecorder
+	registry registry
+	// watchPodGroups starts that watch, or says why it can't.
+	watchPodGroups func() error
+	// memories has a *memory for each job. Only that job's pass uses it.
+	memories sync.Map
+}
+
+// memory saves writes. Losing it changes no outcome.
+type memory struct {
+	// written is the job as we last wrote it, until the cache has caught up.
+	written    client.Object
+	dirtySince time.Time
+}
+
+func (r *reconciler[J]) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	job := r.kind.New()
+	if err := r.client.Get(ctx, request.NamespacedName, job); apierrors.IsNotFound(err) {
+		r.forget(request.NamespacedName)
+		return ctrl.Result{}, nil
+	} else if err != nil {
+		return ctrl.Result{}, err
+	}
+	stored, _ := r.memories.LoadOrStore(request.NamespacedName, &memory{})
+	remembered := stored.(*memory)
+	if written := remembered.written; written != nil && isOlder(job, written) {
+		job = written.DeepCopyObject().(J)
+	} else {
+		remembered.written = nil
+	}
+
+	spec := r.kind.Describe(job)
+	if spec.Unmanaged || job.GetDeletionTimestamp() != nil {
+		r.dropEndings(request.NamespacedName)
+		return ctrl.Result{}, nil
+	}
+	wake, err := r.pass(ctx, job, spec, remembered)
+	if apierrors.IsConflict(err) {
+		// The job was edited meanwhile, and the watch brings that.
+		return ctrl.Result{RequeueAfter: time.Second}, nil
+	}
+	// An error's backoff replaces the timer, so it must not outlast it.
+	if err != nil && (wake.IsZero() || time.Until(wake) > maxErrorBackoff) {
+		return ctrl.Result{}, err
+	}
+	if err != nil {
+		ctrl.LoggerFrom(ctx).Error(err, "Reconciler error")
+		return ctrl.Result{RequeueAfter: max(min(time.Until(wake), time.Second), time.Millisecond)}, nil
+	}
+	if wake.IsZero() {
+		return ctrl.Result{}, nil
+	}
+	return ctrl.Result{RequeueAfter: max(time.Until(wake), time.Millisecond)}, nil
+}
+
+func (r *reconciler[J]) pass(ctx context.Context, job J, spec Spec, remembered *memory) (wake time.Time, err error) {
+	gangErr := r.watchPodGroups()
+	a := r.observe(ctx, job, spec)
+	if gangErr == nil {
+		found, err := a.checkLive(ctx)
+		if err != nil {
+			return a.wake, err
+		}
+		if found {
+			a = r.observe(ctx, job, spec)
+		}
+	}
+	if a.recordFirst {
+		// The watch on the job starts the pass that acts on this.
+		return time.Time{}, r.writeStatus(ctx, job, a, remembered)
+	}
+	if a.deleteJob {
+		return time.Time{}, client.IgnoreNotFound(r.client.Delete(ctx, job,
+			client.Preconditions{UID: new(job.GetUID())}, client.PropagationPolicy(metav1.DeletePropagationBackground)))
+	}
+
+	overdue := !remembered.dirtySince.IsZero() && a.now.Sub(remembered.dirtySince) >= coalesceFor
+	planned := len(a.patches)
+	if !overdue {
+		a.patches = slices.DeleteFunc(a.patches, func(p patch) bool { return p.unhurried })
+	}
+	if gangErr != nil && !a.isFinished() && !a.isSuspended() {
+		a.prerequisites, a.creations, a.failure = nil, nil, gangErr
+	}
+	actErr := a.act(ctx)
+	refused := a.reportObstacle(ctx, actErr)
+
+	ownFieldsChanged := r.kind.Report != nil && r.kind.Report(job, a.view())
+	dirty := ownFieldsChanged || !equality.Semantic.DeepEqual(a.before, a.status)
+	switch {
+	case dirty && (overdue || refused || isNews(a.before, a.status)):
+		err, dirty = r.writeStatus(ctx, job, a, remembered), false
+	case !dirty:
+		r.accounted(job, a, Change{})
+	}
+	switch held := dirty || len(a.patches) < planned; {
+	case !held:
+		remembered.dirtySince = time.Time{}
+	case remembered.dirtySince.IsZero():
+		remembered.dirtySince = a.now
+		fallthrough
+	default:
+		a.isDue(remembered.dirtySince.Add(coalesceFor))
+	}
+	return a.wake, errors.Join(err, actErr)
+}
+
+// reportObstacle sets Blocked, and reports whether it is for something that the API server or we refused.
+func (a actor) reportObstacle(ctx context.Context, actErr error) bool {
+	var refused refusal
+	switch {
+	case a.isFinished():
+		return false
+	case errors.As(actErr, &refused):
+		a.markBlocked(&refused.Notice)
+		return true
+	case actErr != nil:
+		// A passing error says nothing about whether the last refusal still holds.
+		return false
+	case a.obstacle == nil && a.podless != nil:
+		a.obstacle = a.whyPodless(ctx)
+	}
+	a.markBlocked(a.obstacle)
+	return a.spec.Invalid != nil
+}
+
+// isNews reports whether a status differs in more than counts and passing obstacles.
+func isNews(before, after *jobapi.Status) bool {
+	state := func(status *jobapi.Status) conditions.JobList {
+		list := slices.Clone(status.Conditions)
+		list.Remove(conditions.Blocked)
+		return list
+	}
+	return before.Ledger == nil || before.Restarts != after.Restarts || !equality.Semantic.DeepEqual(state(before), state(after))
+}
+
+func (r *reconciler[J]) writeStatus(ctx context.Context, job J, a actor, remembered *memory) error {
+	change := a.change()
+	*job.JobStatus() = *a.status
+	if err := r.client.Status().Update(ctx, job); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	remembered.written = job
+	for _, e := range a.events {
+		r.recorder.Event(job, e.eventType, e.Reason, e.Message)
+	}
+	r.accounted(job, a, change)
+	return nil
+}
+
+// accounted runs once the stored status says all that the pass saw.
+func (r *reconciler[J]) accounted(job J, a actor, change Change) {
+	if !a.undecided && len(a.endings) > 0 {
+		r.registry.forgetEndings(a.jobKey(), a.endings)
+	}
+	if r.kind.Observe != nil {
+		r.kind.Observe(job, change)
+	}
+}
+
+func (p *planner) change() Change {
+	turned := func(conditionType string) bool {
+		return p.status.Conditions.IsTrue(conditionType) && !p.before.Conditions.IsTrue(conditionType)
+	}
+	change := Change{
+		Created: turned(conditions.Created), Succeeded: turned(conditions.Succeeded), Failed: turned(conditions.Failed),
+		Restarts: p.status.Restarts - p.before.Restarts,
+	}
+	if p.status.Attempt == 0 && p.before.Ledger != nil && !p.isFinished() {
+		was, is, total := startedCount(p.before), startedCount(p.status), 0
+		for _, role := range p.roles {
+			total += role.Replicas
+		}
+		change.FirstPodStarted, change.AllPodsStarted = was == 0 && is > 0, was < total && is >= total
+	}
+	return change
+}
+
+func startedCount(status *jobapi.Status) int {
+	count := 0
+	for _, role := range status.ReplicaStatuses {
+		count += int(role.Active + role.Succeeded + role.Failed)
+	}
+	return count
+}
+
+func (r *reconciler[J]) forget(job client.ObjectKey) {
+	r.dropEndings(job)
+	if _, wasSeen := r.memories.LoadAndDelete(job); wasSeen && r.kind.Forget != nil {
+		r.kind.Forget(job)
+	}
+}
+
+func (r *reconciler[J]) dropEndings(job client.ObjectKey) {
+	r.registry.with(job, func(f *family) { clear(f.endings) })
+}

@@ -1,0 +1,147 @@
+package engine
+
+import (
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/quintet-ml/quintet/shared/exitcode"
+	"github.com/quintet-ml/quintet/shared/jobapi"
+	"github.com/quintet-ml/quintet/shared/scheduling"
+)
+
+// Spec is what one job asks for, with its defaults applied.
+type Spec struct {
+	jobapi.Lifecycle
+	// Unmanaged means that another controller runs the job. Nothing is touched, not even status.
+	Unmanaged bool
+	// Invalid says what is wrong with the job. Its present pods are still followed to their end, but
+	// nothing is built for it.
+	Invalid error
+	// Roles are created in this order.
+	Roles []Role
+	// Assess applies the kind's rules for running and for success.
+	Assess func(View) Assessment
+	// Objects, if set, lists what the job needs besides pods and their Services. Pods wait for them.
+	// Children that are no longer listed are deleted.
+	Objects func(View) []Object
+	// Gangs, if set, lists the job's PodGroups. It is used only with a gang scheduler.
+	Gangs func() []scheduling.Group
+	Gang  GangStyle
+
+	// IsActive, if set, says which pods count as active in place of those in phase Running.
+	IsActive func(*corev1.Pod) bool
+	// AdoptOrphans takes over a child that has the job's labels and no controller.
+	AdoptOrphans bool
+	// TTLDeletesBatchOnly keeps the job when its TTL ends, and deletes its batch Jobs.
+	TTLDeletesBatchOnly bool
+	// TemplatePolicyReason is the reason of the warning that a template's restartPolicy is replaced.
+	TemplatePolicyReason string
+}
+
+// GangStyle holds the points in which the kinds' gang scheduling differs.
+type GangStyle struct {
+	// ReplaceScheduler sets spec.schedulerName even where a template has one.
+	ReplaceScheduler bool
+	// AwaitAdmission holds pods back until the scheduler has admitted their group, and marks each with its role.
+	AwaitAdmission bool
+	// KeepAtEnd leaves the PodGroups of a finished job.
+	KeepAtEnd bool
+}
+
+// Role is a set of like pods, named <job>-<role in lower case>-<index>.
+type Role struct {
+	// Name is the role's key in status.
+	Name          string
+	Replicas      int
+	Template      *corev1.PodTemplateSpec
+	RestartPolicy jobapi.RestartPolicy
+	MainContainer string
+	// Gang names the PodGroup of the role's pods.
+	Gang string
+	// Selector is reported in status, for the scale subresource.
+	Selector string
+
+	// Wire finishes a copy of the template for one index: labels, environment, volumes.
+	Wire func(pod *corev1.PodTemplateSpec, index int) error
+	// Service, if set, builds the Service that has the name of the pod with that index.
+	Service func(index int) *corev1.Service
+	// MayStart, if set, holds the role's pods back while it is false.
+	MayStart func(View) bool
+	// OnFailure, if set, decides failures in place of ByRestartPolicy.
+	OnFailure func(exitcode.Verdict) Action
+
+	// Vital means that the other roles can't outlive a pod of this one, so a failurePolicy replaces it
+	// only by a rule or with the whole group.
+	Vital bool
+	// Passive pods only serve another role. Their restarts aren't retries of the job, one that exited
+	// is replaced once deleted, and they aren't counted after the end.
+	Passive bool
+	// Batch, if set, runs the role's one replica as a batch Job named <job>-<role in lower case>.
+	Batch *Batch
+}
+
+// Batch holds the settings of a role's batch Job. Without a failurePolicy, the Job does its own retries.
+type Batch struct {
+	Labels                map[string]string
+	BackoffLimit          *int32
+	ActiveDeadlineSeconds *int64
+}
+
+// Action is what follows from a failure.
+type Action string
+
+// The actions. The first three are those of a failurePolicy's rules.
+const (
+	FailJob = Action(jobapi.FailJob)
+	Count   = Action(jobapi.Count)
+	Ignore  = Action(jobapi.Ignore)
+	// Tolerate leaves the failed pod where it is, and the job goes on without it.
+	Tolerate Action = "Tolerate"
+)
+
+// ByRestartPolicy is Kubeflow's treatment of a failed pod, except that disruptions cost no retry.
+func ByRestartPolicy(policy jobapi.RestartPolicy, verdict exitcode.Verdict) Action {
+	switch {
+	case policy == jobapi.RestartPolicyNever && verdict.Reason == exitcode.ReasonEvicted:
+		return FailJob
+	case verdict.Class == exitcode.Disruption:
+		return Ignore
+	case policy == jobapi.RestartPolicyNever, policy == jobapi.RestartPolicyExitCode && verdict.Class == exitcode.ProgramError:
+		return FailJob
+	}
+	return Count
+}
+
+// Assessment is a kind's reading of a job's pods.
+type Assessment struct {
+	Running, Succeeded bool
+	// Hopeless, if not empty, says why the job can no longer succeed, and fails it.
+	Hopeless string
+	// Stalled, if set, says why the job doesn't run, and shows as Blocked.
+	Stalled *Notice
+}
+
+// Object is a child besides pods and their Services.
+type Object struct {
+	// Type is an empty object of the child's type.
+	Type client.Object
+	Name string
+	// Build makes the child. The engine sets its name, namespace, owner and the kind's labels.
+	Build func() (client.Object, error)
+	// Repair, if set, corrects a copy of the present child and reports whether it had to.
+	Repair func(present client.Object) (bool, error)
+	// Unhurried lets a repair wait a moment, so that it takes in the next few changes.
+	Unhurried bool
+	// Transient children exist only while the job is neither suspended nor finished.
+	Transient bool
+	// OwnerService, if set, names the job's Service that controls the child in the job's place.
+	OwnerService string
+}
+
+// ReplicaName is the name of a role's pod, and of that pod's Service.
+func ReplicaName(job, role string, index int) string {
+	return job + "-" + strings.ToLower(role) + "-" + strconv.Itoa(index)
+}

@@ -1,0 +1,67 @@
+package engine
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// State is where a replica stands.
+type State int
+
+// The states.
+const (
+	// Absent replicas have no pod yet.
+	Absent State = iota
+	Pending
+	Running
+	Succeeded
+	Failed
+	// Leaving replicas have a pod that is on its way out.
+	Leaving
+)
+
+// Replica is one index of a role.
+type Replica struct {
+	Name  string
+	Index int
+	State State
+	// Pod is nil if there is none. It belongs to the cache and must not be changed.
+	Pod *corev1.Pod
+}
+
+// View shows a kind how its job stands.
+type View struct{ plan *planner }
+
+// Replicas lists the replicas that a role should have, by index. An unknown role has none.
+func (v View) Replicas(role string) []Replica {
+	for _, state := range v.plan.roles {
+		if state.Name == role {
+			return state.replicas
+		}
+	}
+	return nil
+}
+
+// Count is how many of a role's replicas are in one of the states.
+func (v View) Count(role string, states ...State) int {
+	count := 0
+	for _, replica := range v.Replicas(role) {
+		if slices.Contains(states, replica.State) {
+			count++
+		}
+	}
+	return count
+}
+
+// All reports whether a role has replicas and each is in one of the states.
+func (v View) All(role string, states ...State) bool {
+	total := len(v.Replicas(role))
+	return total > 0 && v.Count(role, states...) == total
+}
+
+// Child returns the job's child of that type and name, or nil. It must not be changed.
+func (v View) Child(ofType client.Object, name string) client.Object {
+	return v.plan.child(keyOf(ofType, name))
+}
