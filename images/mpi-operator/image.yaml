@@ -1,0 +1,4 @@
+chart: mpi-operator
+binaries:
+  - package: mpi-operator/cmd/mpi-operator
+entrypoint: [/mpi-operator]
