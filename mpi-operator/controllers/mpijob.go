@@ -2,12 +2,8 @@
 package controllers
 
 import (
-	"fmt"
-	"strings"
-
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -15,6 +11,7 @@ import (
 	"github.com/quintet-ml/quintet/mpi-operator/internal/mpijob"
 	"github.com/quintet-ml/quintet/shared/engine"
 	"github.com/quintet-ml/quintet/shared/jobapi"
+	"github.com/quintet-ml/quintet/shared/operator"
 	"github.com/quintet-ml/quintet/shared/peerwait"
 )
 
@@ -37,9 +34,9 @@ type MPIJobController struct {
 
 // SetupWithManager adds the controller to a manager whose scheme has v2beta1.
 func (c MPIJobController) SetupWithManager(mgr ctrl.Manager) error {
-	domain := strings.Trim(c.ClusterDomain, ". ")
-	if problems := validation.IsDNS1123Subdomain(domain); domain != "" && len(problems) > 0 {
-		return fmt.Errorf("the cluster domain %q is not a DNS name, such as cluster.local", c.ClusterDomain)
+	domain, err := operator.ClusterDomain(c.ClusterDomain)
+	if err != nil {
+		return err
 	}
 	if err := mgr.Add(leaderGauge{}); err != nil {
 		return err

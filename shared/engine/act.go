@@ -151,10 +151,15 @@ func (a actor) delete(ctx context.Context, r removal) error {
 	return nil
 }
 
-// explain turns the API server's considered no into a refusal, and passes on what a retry may mend.
+// IsRefusal tells the API server's considered no from an error that a retry may mend. A webhook that
+// can't be reached gives an internal error.
+func IsRefusal(err error) bool {
+	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) ||
+		apierrors.IsRequestEntityTooLargeError(err) || apierrors.IsInternalError(err)
+}
+
 func explain(err error, verb string, key childKey) error {
-	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) ||
-		apierrors.IsRequestEntityTooLargeError(err) || apierrors.IsInternalError(err) {
+	if IsRefusal(err) {
 		return refusal{Notice{verb + key.kind, err.Error()}}
 	}
 	return fmt.Errorf("writing %s %s: %w", key.kind, key.name, err)

@@ -95,6 +95,7 @@ func (r *reconciler[J]) pass(ctx context.Context, job J, spec Spec, remembered *
 			a = r.observe(ctx, job, spec)
 		}
 	}
+	ownFieldsChanged := r.kind.Report != nil && r.kind.Report(job, a.view())
 	if a.recordFirst {
 		// The watch on the job starts the pass that acts on this.
 		return time.Time{}, r.writeStatus(ctx, job, a, remembered)
@@ -115,7 +116,6 @@ func (r *reconciler[J]) pass(ctx context.Context, job J, spec Spec, remembered *
 	actErr := a.act(ctx)
 	refused := a.reportObstacle(ctx, actErr)
 
-	ownFieldsChanged := r.kind.Report != nil && r.kind.Report(job, a.view())
 	dirty := ownFieldsChanged || !equality.Semantic.DeepEqual(a.before, a.status)
 	switch {
 	case dirty && (overdue || refused || isNews(a.before, a.status)):

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -59,37 +58,21 @@ func Setup[J Job](mgr ctrl.Manager, kind Kind[J], options Options) error {
 	r.watchPodGroups = func() error { return nil }
 	if options.PodGroups != nil {
 		podGroup := client.Object(options.PodGroups.NewPodGroup())
-		r.watchPodGroups = onceServed(mgr.GetRESTMapper(), podGroup, func() error {
+		podGroupKind := podGroup.GetObjectKind().GroupVersionKind()
+		watch := operator.OnceServed(mgr.GetRESTMapper(), podGroupKind, func() error {
 			return built.Watch(source.Kind(children, podGroup, r.childHandler()))
 		})
+		r.watchPodGroups = func() error {
+			err := watch()
+			if meta.IsNoMatchError(err) {
+				return refusal{Notice{"GangSchedulerMissing", fmt.Sprintf(
+					"the operator is set to use gang scheduling, but the cluster has no PodGroup of %s: install the scheduler, or turn gang scheduling off",
+					podGroupKind.GroupVersion())}}
+			}
+			return err
+		}
 	}
 	return nil
-}
-
-// onceServed returns a function that calls start the first time that it finds the type's CRD. An
-// operator may be installed before its gang scheduler.
-func onceServed(mapper meta.RESTMapper, ofType client.Object, start func() error) func() error {
-	var mu sync.Mutex
-	started := false
-	return func() error {
-		mu.Lock()
-		defer mu.Unlock()
-		if started {
-			return nil
-		}
-		gvk := ofType.GetObjectKind().GroupVersionKind()
-		_, err := mapper.RESTMapping(gvk.GroupKind(), gvk.Version)
-		if meta.IsNoMatchError(err) {
-			return refusal{Notice{"GangSchedulerMissing", fmt.Sprintf(
-				"the operator is set to use gang scheduling, but the cluster has no %s of %s: install the scheduler, or turn gang scheduling off",
-				gvk.Kind, gvk.GroupVersion())}}
-		}
-		if err == nil {
-			err = start()
-		}
-		started = err == nil
-		return err
-	}
 }
 
 func (r *reconciler[J]) childHandler() handler.EventHandler {

@@ -41,7 +41,7 @@ func (s Settings) AppliesTo(annotations map[string]string) bool {
 
 // Peers is what to wait for.
 type Peers struct {
-	// Names must resolve.
+	// Names must resolve. One written as host:port must also answer there.
 	Names []string
 	// HostFile is an MPI host file. Its hosts must resolve, and answer on one of Ports.
 	HostFile string

@@ -117,8 +117,13 @@ func (w waiter) missing(known map[string]*peer) ([]*peer, error) {
 }
 
 func (w waiter) check(ctx context.Context, p *peer) {
-	address, found := w.resolves(ctx, p.host)
+	host, givenPort, hasPort := strings.Cut(p.host, ":")
+	address, found := w.resolves(ctx, host)
 	if !found {
+		return
+	}
+	if hasPort {
+		p.reached = answers(ctx, address, givenPort)
 		return
 	}
 	if p.resolvedAt.IsZero() {
@@ -126,12 +131,12 @@ func (w waiter) check(ctx context.Context, p *peer) {
 	}
 	nameIsEnough := len(w.peers.Ports) == 0 || slices.Contains(w.peers.Names, p.host)
 	p.reached = nameIsEnough || time.Since(p.resolvedAt) > w.portGrace ||
-		slices.ContainsFunc(w.peers.Ports, func(port int32) bool { return answers(ctx, address, port) })
+		slices.ContainsFunc(w.peers.Ports, func(port int32) bool { return answers(ctx, address, strconv.Itoa(int(port))) })
 }
 
-func answers(ctx context.Context, address string, port int32) bool {
+func answers(ctx context.Context, address, port string) bool {
 	dialer := net.Dialer{Timeout: time.Second}
-	connection, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(address, strconv.Itoa(int(port))))
+	connection, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(address, port))
 	if err == nil {
 		connection.Close()
 	}

@@ -1,7 +1,6 @@
 package v2beta1
 
 import (
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quintet-ml/quintet/shared/jobapi"
@@ -74,7 +73,7 @@ type MPIJobSpec struct {
 	RunLauncherAsWorker *bool `json:"runLauncherAsWorker,omitempty"`
 	// Limits, clean-up and scheduling.
 	// +optional
-	RunPolicy RunPolicy `json:"runPolicy,omitzero"`
+	RunPolicy jobapi.RunPolicy `json:"runPolicy,omitzero"`
 	// The Launcher, and the Worker pods if there are any.
 	// +kubebuilder:validation:MaxProperties=5
 	// +kubebuilder:validation:XValidation:rule="'Launcher' in self",message="add a Launcher, spelled so, whose container runs mpirun"
@@ -97,39 +96,6 @@ type MPIJobSpec struct {
 	// +optional
 	// +kubebuilder:default=OpenMPI
 	MPIImplementation MPIImplementation `json:"mpiImplementation,omitempty"`
-}
-
-// RunPolicy holds a job's limits, clean-up and scheduling.
-type RunPolicy struct {
-	jobapi.Lifecycle `json:",inline"`
-	// The job's gang. It has an effect only if the operator uses a gang scheduler.
-	// +optional
-	SchedulingPolicy *SchedulingPolicy `json:"schedulingPolicy,omitempty"`
-	// The controller that runs the job. With any value but kubeflow.org/mpi-operator, this operator leaves it alone.
-	// +optional
-	// +kubebuilder:validation:MaxLength=253
-	ManagedBy *string `json:"managedBy,omitempty"`
-}
-
-// SchedulingPolicy shapes the job's PodGroup.
-type SchedulingPolicy struct {
-	// Pods that must fit before any starts. Default: all that are made at the start.
-	// +optional
-	// +kubebuilder:validation:Minimum=0
-	MinAvailable *int32 `json:"minAvailable,omitempty"`
-	// Volcano's queue. Default: the job's annotation scheduling.volcano.sh/queue-name.
-	// +optional
-	Queue string `json:"queue,omitempty"`
-	// What must be free before any pod starts. Default: what minAvailable pods ask for.
-	// +optional
-	MinResources corev1.ResourceList `json:"minResources,omitempty"`
-	// The PriorityClass of Volcano's PodGroup. Default: the launcher's, else the workers'.
-	// +optional
-	PriorityClass string `json:"priorityClass,omitempty"`
-	// How long scheduler-plugins lets pods wait for the rest of the gang.
-	// +optional
-	// +kubebuilder:validation:Minimum=0
-	ScheduleTimeoutSeconds *int32 `json:"scheduleTimeoutSeconds,omitempty"`
 }
 
 // MPIJobList is a list of MPIJobs.

@@ -124,7 +124,7 @@ func (j *job) assess(view engine.View) engine.Assessment {
 }
 
 func (j *job) gangs() []scheduling.Group {
-	policy := ptr.Deref(j.Spec.RunPolicy.SchedulingPolicy, v2beta1.SchedulingPolicy{})
+	policy := ptr.Deref(j.Spec.RunPolicy.SchedulingPolicy, jobapi.SchedulingPolicy{})
 	launcher, worker := &j.launcher.Template.Spec, &j.worker.Template.Spec
 	group := scheduling.Group{
 		Name: j.Name, MinAvailable: policy.MinAvailable, MinResources: policy.MinResources,

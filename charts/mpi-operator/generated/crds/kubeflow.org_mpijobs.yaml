@@ -4171,8 +4171,9 @@ spec:
                         x-kubernetes-list-type: atomic
                     type: object
                   managedBy:
-                    description: The controller that runs the job. With any value
-                      but kubeflow.org/mpi-operator, this operator leaves it alone.
+                    description: The controller that runs the job. If it names another,
+                      such as kueue.x-k8s.io/multikueue, the operator leaves the job
+                      alone.
                     maxLength: 253
                     type: string
                   schedulingPolicy:
@@ -4196,12 +4197,13 @@ spec:
                           what minAvailable pods ask for.'
                         type: object
                       priorityClass:
-                        description: 'The PriorityClass of Volcano''s PodGroup. Default:
-                          the launcher''s, else the workers''.'
+                        description: The PriorityClass of Volcano's PodGroup. An MPIJob's
+                          default is its launcher's, else its workers'.
                         type: string
                       queue:
                         description: 'Volcano''s queue. Default: the job''s annotation
                           scheduling.volcano.sh/queue-name.'
+                        maxLength: 253
                         type: string
                       scheduleTimeoutSeconds:
                         description: How long scheduler-plugins lets pods wait for
