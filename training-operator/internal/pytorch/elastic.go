@@ -1,0 +1,78 @@
+package pytorch
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/quintet-ml/quintet/shared/engine"
+	v1 "github.com/quintet-ml/quintet/training-operator/api/v1"
+)
+
+// bounds lets one missing bound copy the other, and both take the number of workers.
+func (j *job) bounds() (least, most int32) {
+	policy, workers := j.spec.ElasticPolicy, new(int32(j.Replicas(worker)))
+	return *cmp.Or(policy.MinReplicas, policy.MaxReplicas, workers), *cmp.Or(policy.MaxReplicas, policy.MinReplicas, workers)
+}
+
+func (j *job) elasticEnv() []corev1.EnvVar {
+	policy := j.spec.ElasticPolicy
+	least, most := j.bounds()
+	host := ptr.Deref(policy.RDZVHost, engine.ReplicaName(j.Meta.Name, worker, 0))
+	env := []corev1.EnvVar{
+		{Name: "PET_NNODES", Value: fmt.Sprintf("%d:%d", least, most)},
+		{Name: "PET_RDZV_ENDPOINT", Value: net.JoinHostPort(strings.Trim(host, "[]"), strconv.Itoa(int(ptr.Deref(policy.RDZVPort, j.PortOf(worker)))))},
+		{Name: "PET_RDZV_BACKEND", Value: ptr.Deref(policy.RDZVBackend, "c10d")},
+	}
+	if policy.RDZVID != nil {
+		env = append(env, corev1.EnvVar{Name: "PET_RDZV_ID", Value: *policy.RDZVID})
+	}
+	if policy.MaxRestarts != nil {
+		env = append(env, corev1.EnvVar{Name: "PET_MAX_RESTARTS", Value: strconv.Itoa(int(*policy.MaxRestarts))})
+	}
+	if len(policy.RDZVConf) > 0 {
+		var pairs []string
+		for _, setting := range policy.RDZVConf {
+			pairs = append(pairs, setting.Key+"="+setting.Value)
+		}
+		env = append(env, corev1.EnvVar{Name: "PET_RDZV_CONF", Value: strings.Join(pairs, ",")})
+	}
+	if ptr.Deref(policy.Standalone, false) {
+		env = append(env, corev1.EnvVar{Name: "PET_STANDALONE", Value: "1"})
+	}
+	return env
+}
+
+func (j *job) autoscalers() []engine.Object {
+	policy := j.spec.ElasticPolicy
+	if policy == nil || len(policy.Metrics) == 0 {
+		return nil
+	}
+	fill := func(object client.Object) (bool, error) {
+		spec := &object.(*autoscalingv2.HorizontalPodAutoscaler).Spec
+		least, most := j.bounds()
+		wanted := (&autoscalingv2.HorizontalPodAutoscalerSpec{
+			ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{APIVersion: v1.GroupVersion.String(), Kind: j.Kind, Name: j.Meta.Name},
+			MinReplicas:    &least, MaxReplicas: most, Metrics: policy.Metrics, Behavior: spec.Behavior,
+		}).DeepCopy()
+		changed := !equality.Semantic.DeepEqual(spec, wanted)
+		*spec = *wanted
+		return changed, nil
+	}
+	return []engine.Object{{
+		Type: &autoscalingv2.HorizontalPodAutoscaler{}, Name: j.Meta.Name, Transient: true, Repair: fill,
+		Build: func() (client.Object, error) {
+			autoscaler := &autoscalingv2.HorizontalPodAutoscaler{}
+			_, err := fill(autoscaler)
+			return autoscaler, err
+		},
+	}}
+}
