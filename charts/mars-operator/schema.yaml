@@ -1,0 +1,3 @@
+gangScheduler: {type: string}
+ingressClass: {type: string}
+peerWait: {$ref: "#/definitions/peerWait"}
