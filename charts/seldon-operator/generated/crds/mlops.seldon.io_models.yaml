@@ -1,0 +1,374 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: models.mlops.seldon.io
+spec:
+  group: mlops.seldon.io
+  names:
+    kind: Model
+    listKind: ModelList
+    plural: models
+    shortNames:
+    - mlm
+    singular: model
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="ModelReady")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.replicas
+      name: Desired Replicas
+      type: integer
+    - jsonPath: .status.availableReplicas
+      name: Available Replicas
+      type: integer
+    - jsonPath: .status.modelgwReady
+      name: ModelGw Ready
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.placement.server
+      name: Server
+      priority: 1
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="ModelReady")].reason
+      name: Reason
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Model is an artifact that one Server loads and serves.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: ModelSpec says what to serve, where, and how many times.
+            properties:
+              artifactVersion:
+                description: 'The numbered folder to serve. Default: the highest.'
+                format: int32
+                minimum: 0
+                type: integer
+              dataflow:
+                description: No effect.
+                properties:
+                  cleanTopicsOnDelete:
+                    type: boolean
+                type: object
+              dedicated:
+                description: No effect.
+                type: boolean
+              explainer:
+                description: Makes this an Alibi explainer of another Model or a Pipeline.
+                properties:
+                  modelRef:
+                    type: string
+                  pipelineRef:
+                    type: string
+                  type:
+                    description: Such as anchor_tabular.
+                    type: string
+                type: object
+              llm:
+                description: No effect.
+                properties:
+                  modelRef:
+                    type: string
+                  pipelineRef:
+                    type: string
+                type: object
+              logger:
+                description: Sends a share of requests and replies to the payload
+                  log.
+                properties:
+                  percent:
+                    description: The share of requests to log.
+                    format: int32
+                    maximum: 100
+                    minimum: 0
+                    type: integer
+                type: object
+              maxReplicas:
+                description: The greatest value of replicas. 0 is no bound.
+                format: int32
+                minimum: 0
+                type: integer
+              memory:
+                anyOf:
+                - type: integer
+                - type: string
+                description: What one copy in memory costs. It is declared, never
+                  measured.
+                pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                x-kubernetes-int-or-string: true
+              minReplicas:
+                description: The least value of replicas. With it, the Model is Ready
+                  once this many fit.
+                format: int32
+                minimum: 0
+                type: integer
+              modelType:
+                description: One more requirement.
+                type: string
+              parameters:
+                description: Settings for the server's runtime, merged into parameters.extra
+                  of model-settings.json.
+                items:
+                  description: ParameterSpec is one setting.
+                  properties:
+                    name:
+                      type: string
+                    value:
+                      type: string
+                  required:
+                  - name
+                  - value
+                  type: object
+                type: array
+              preloaded:
+                description: No effect.
+                type: boolean
+              replicas:
+                description: 'How many pods hold the model. Default: minReplicas,
+                  else 1.'
+                format: int32
+                minimum: 0
+                type: integer
+              requirements:
+                description: Capabilities that the Server must have.
+                items:
+                  type: string
+                type: array
+              schemaUri:
+                description: No effect.
+                type: string
+              secretName:
+                description: A Secret that defines the rclone remote or, for oci://,
+                  a Docker config.
+                type: string
+              server:
+                description: The only Server that may hold the model.
+                type: string
+              storageUri:
+                description: REMOTE://bucket/path for rclone, an absolute path in
+                  the rclone container, or oci://registry/repository:tag.
+                type: string
+            required:
+            - storageUri
+            type: object
+            x-kubernetes-validations:
+            - message: explainer and llm exclude each other
+              rule: '!has(self.explainer) || !has(self.llm)'
+          status:
+            description: ModelStatus follows what the servers hold.
+            properties:
+              annotations:
+                additionalProperties:
+                  type: string
+                description: Kept as found.
+                type: object
+              availableReplicas:
+                description: How many pods can answer for the model, in any version.
+                format: int32
+                type: integer
+              conditions:
+                description: Ready, and the conditions that it sums up.
+                items:
+                  description: Readiness is a condition in the shape of Seldon's kinds,
+                    where Ready sums up several others.
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      nullable: true
+                      type: string
+                    message:
+                      description: Detail on the status.
+                      type: string
+                    reason:
+                      description: Why the condition has this status.
+                      type: string
+                    severity:
+                      description: Empty if the condition counts towards Ready, else
+                        Warning or Info.
+                      type: string
+                    status:
+                      description: True, False or Unknown.
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - status
+                  - type
+                  type: object
+                type: array
+              digest:
+                description: The digest of the oci:// artifact in service.
+                type: string
+              modelgwReady:
+                description: True while the gateway has a replica to route to.
+                type: string
+              observedGeneration:
+                description: The generation of the spec that this status describes.
+                format: int64
+                type: integer
+              placement:
+                description: Where the model is. Agents and gateways act on it.
+                properties:
+                  server:
+                    description: The Server that holds the newest version, or that
+                      is to grow for it.
+                    type: string
+                  versions:
+                    description: Oldest first. An older version stays until the newest
+                      works.
+                    items:
+                      description: ModelVersion is one artifact of a Model, which
+                        servers know as NAME_NUMBER.
+                      properties:
+                        artifact:
+                          description: ModelArtifact is the part of a Model whose
+                            change makes a new version.
+                          properties:
+                            artifactVersion:
+                              description: 'The numbered folder to serve. Default:
+                                the highest.'
+                              format: int32
+                              minimum: 0
+                              type: integer
+                            explainer:
+                              description: Makes this an Alibi explainer of another
+                                Model or a Pipeline.
+                              properties:
+                                modelRef:
+                                  type: string
+                                pipelineRef:
+                                  type: string
+                                type:
+                                  description: Such as anchor_tabular.
+                                  type: string
+                              type: object
+                            memory:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              description: What one copy in memory costs. It is declared,
+                                never measured.
+                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              x-kubernetes-int-or-string: true
+                            modelType:
+                              description: One more requirement.
+                              type: string
+                            parameters:
+                              description: Settings for the server's runtime, merged
+                                into parameters.extra of model-settings.json.
+                              items:
+                                description: ParameterSpec is one setting.
+                                properties:
+                                  name:
+                                    type: string
+                                  value:
+                                    type: string
+                                required:
+                                - name
+                                - value
+                                type: object
+                              type: array
+                            requirements:
+                              description: Capabilities that the Server must have.
+                              items:
+                                type: string
+                              type: array
+                            secretName:
+                              description: A Secret that defines the rclone remote
+                                or, for oci://, a Docker config.
+                              type: string
+                            storageUri:
+                              description: REMOTE://bucket/path for rclone, an absolute
+                                path in the rclone container, or oci://registry/repository:tag.
+                              type: string
+                          required:
+                          - storageUri
+                          type: object
+                        copies:
+                          description: How many copies a replica keeps in memory,
+                            if the artifact asks for more than one.
+                          format: int32
+                          type: integer
+                        digest:
+                          description: What an oci:// tag stood for when the first
+                            replica fetched it. Every replica serves this digest.
+                          type: string
+                        id:
+                          description: Tells this version from one of the same number
+                            in an earlier Model of the same name.
+                          type: string
+                        number:
+                          format: int64
+                          type: integer
+                        proven:
+                          description: Whether the version has been available.
+                          type: boolean
+                        replicas:
+                          items:
+                            description: ModelReplica is one version on one pod.
+                            properties:
+                              pod:
+                                type: string
+                              server:
+                                type: string
+                              state:
+                                description: ReplicaState is Loading, Waiting, Loaded,
+                                  Failed, Draining or Unavailable.
+                                type: string
+                            required:
+                            - pod
+                            - server
+                            - state
+                            type: object
+                          type: array
+                      required:
+                      - artifact
+                      - id
+                      - number
+                      type: object
+                    type: array
+                type: object
+              replicas:
+                description: How many replicas are wanted.
+                format: int32
+                type: integer
+              selector:
+                description: Selects the pods of the Model's Server.
+                type: string
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      scale:
+        labelSelectorPath: .status.selector
+        specReplicasPath: .spec.replicas
+        statusReplicasPath: .status.replicas
+      status: {}

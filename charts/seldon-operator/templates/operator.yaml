@@ -1,0 +1,26 @@
+{{- $values := .Values -}}
+{{- $args := list
+  (printf "--agent-image=%s" (include "quintet.image" (list . $values.image)))
+  (printf "--image-pull-policy=%s" $values.image.pullPolicy)
+  (printf "--image-pull-secrets=%s" (include "quintet.pullSecrets" .))
+  (printf "--roll-servers=%t" $values.rollServers)
+  (printf "--plain-http-registries=%s" (join "," $values.plainHTTPRegistries))
+  (printf "--gateway-replicas=%d" (int $values.gateway.replicas))
+  (printf "--gateway-service-type=%s" $values.gateway.serviceType)
+  (printf "--payload-log-url=%s" $values.payloadLogURL)
+  (printf "--max-body-bytes=%d" (int64 $values.limits.maxBodyBytes))
+  (printf "--max-buffer-bytes=%d" (int64 $values.limits.maxBufferBytes))
+  (printf "--max-requests=%d" (int64 $values.limits.maxRequests)) -}}
+{{- range $name, $image := $values.images }}{{ $args = append $args (printf "--%s-image=%s" $name (include "quintet.image" (list $ $image))) }}{{ end -}}
+{{- with $values.gateway.podSpec }}{{ $args = append $args (printf "--gateway-pod-spec=%s" (toJson .)) }}{{ end -}}
+{{/* Only agents write ServerReplicas, so the aggregated roles leave them out. */}}
+{{- $chart := dict "root" . "args" $args -}}
+{{ include "quintet.crds" $chart }}
+{{ include "quintet.rbac" $chart }}
+{{ include "quintet.aggregatedRoles" (dict "root" . "skipCRDs" (list "serverreplicas.serving.quintet.dev")) }}
+{{ include "quintet.deployment" $chart }}
+{{ include "quintet.metrics" . }}
+{{- if and $values.rbac.create $values.watchNamespace (ne $values.watchNamespace .Release.Namespace) }}
+{{ include "quintet.grant" (dict "root" . "name" (printf "%s:configs" (include "quintet.clusterName" .)) "namespace" .Release.Namespace
+  "rules" (list (dict "apiGroups" (list "mlops.seldon.io") "resources" (list "serverconfigs") "verbs" (list "list" "watch")))) }}
+{{- end }}

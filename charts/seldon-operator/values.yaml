@@ -1,0 +1,81 @@
+global:
+  # Replaces the registry of every image, injected ones too.
+  imageRegistry: ""
+  imagePullSecrets: []
+
+# The operator, the agent and the gateway. Pull secrets must also exist in each serving namespace.
+image:
+  # The local cluster's registry. Elsewhere, name the one that `make images` pushed to.
+  registry: registry.quintet.internal
+  repository: seldon-operator
+  # Default: the chart's appVersion. A digest wins over the tag.
+  tag: ""
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# Serve only this namespace, with a Role in place of a ClusterRole.
+watchNamespace: ""
+
+# The other images of server pods.
+images:
+  rclone: {registry: registry.quintet.internal, repository: seldon-rclone, tag: ""}
+  onnx: {registry: registry.quintet.internal, repository: seldon-onnx-server, tag: ""}
+  mlserver: {registry: docker.io, repository: seldonio/mlserver, tag: "1.7.1"}
+  triton: {registry: nvcr.io, repository: nvidia/tritonserver, tag: "25.08-py3"}
+
+# Restart running server pods when an upgrade changes their images or settings.
+# If false, each Server gets those with the next change of its own spec.
+rollServers: false
+
+# Registries that oci:// reaches without TLS. The default is the local cluster's.
+plainHTTPRegistries: [registry.quintet.internal]
+
+# One gateway Deployment runs in each namespace that has a Server.
+gateway:
+  replicas: 2
+  # The type of the Service seldon-mesh. The gateway has no authentication of its own.
+  serviceType: ClusterIP
+  # Laid over the gateway's pod spec, as a Server's podSpec is. The container is named "gateway".
+  podSpec: {}
+
+# An HTTP sink for requests and replies, as CloudEvents. Empty is off.
+payloadLogURL: ""
+
+# For each gateway, agent and onnx server.
+limits:
+  maxBodyBytes: 67108864
+  maxBufferBytes: 536870912
+  maxRequests: 1024
+
+replicas: 1
+leaderElection:
+  enabled: true
+crds:
+  enabled: true
+rbac:
+  create: true
+  # Add our kinds to the built-in view, edit and admin roles.
+  aggregate: true
+serviceAccount:
+  create: true
+  name: ""
+  annotations: {}
+metrics:
+  enabled: true
+  serviceMonitor:
+    enabled: false
+    interval: 30s
+    labels: {}
+
+fullnameOverride: ""
+extraArgs: []
+extraEnv: []
+resources:
+  requests: {cpu: 50m, memory: 64Mi}
+podLabels: {}
+podAnnotations: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}

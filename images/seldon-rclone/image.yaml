@@ -1,0 +1,5 @@
+chart: seldon-operator
+base: debian
+conda: [rclone]
+certificates: true
+entrypoint: [rclone]

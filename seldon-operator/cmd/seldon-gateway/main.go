@@ -1,0 +1,9 @@
+// Command seldon-gateway routes requests to Models, and runs Pipelines and Experiments.
+package main
+
+import (
+	"github.com/quintet-ml/quintet/seldon-operator/internal/gateway"
+	"github.com/quintet-ml/quintet/seldon-operator/internal/process"
+)
+
+func main() { process.Main(gateway.Name, &gateway.Options{}) }

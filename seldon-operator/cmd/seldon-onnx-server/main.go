@@ -1,0 +1,9 @@
+// Command seldon-onnx-server serves ONNX models over the Open Inference Protocol.
+package main
+
+import (
+	"github.com/quintet-ml/quintet/seldon-operator/internal/onnxserver"
+	"github.com/quintet-ml/quintet/seldon-operator/internal/process"
+)
+
+func main() { process.Main(onnxserver.Name, &onnxserver.Options{}) }

@@ -1,0 +1,45 @@
+package controllers
+
+import (
+	"context"
+
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	mlops "github.com/quintet-ml/quintet/seldon-operator/api/v1alpha1"
+)
+
+// ExperimentReconciler checks each Experiment, and tells the gateways which spec to apply.
+type ExperimentReconciler struct {
+	Scheduler Scheduler
+	env       *environment
+}
+
+// Reconcile brings one Experiment's status up to date.
+func (r *ExperimentReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	before := &mlops.Experiment{}
+	if err := r.env.client.Get(ctx, req.NamespacedName, before); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	after := before.DeepCopy()
+	if err := r.Scheduler.ScheduleExperiment(ctx, after); err != nil {
+		return ctrl.Result{}, err
+	}
+	after.Status.ObservedGeneration = after.Generation
+	var idle idleFields
+	kind := after.Spec.ResourceType
+	idle.note(kind != "" && kind != "model" && kind != mlops.ResourceTypePipeline, `resourceType (all but "pipeline" means "model")`)
+	idle.report(&after.Status.Status)
+	return outcome(r.env.store(ctx, "experiment", before, after))
+}
+
+// SetupWithManager adds the controller.
+func (r *ExperimentReconciler) SetupWithManager(mgr ctrl.Manager) error {
+	all := r.env.wakeAll(&mlops.ExperimentList{})
+	return ctrl.NewControllerManagedBy(mgr).Named("experiment").
+		Watches(&mlops.Experiment{}, all).
+		Watches(&mlops.Pipeline{}, all).
+		Watches(&mlops.Model{}, all, builder.WithPredicates(whenServingChanges)).
+		Complete(r)
+}

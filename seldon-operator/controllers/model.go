@@ -1,0 +1,82 @@
+package controllers
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	serving "github.com/quintet-ml/quintet/seldon-operator/api/serving/v1alpha1"
+	mlops "github.com/quintet-ml/quintet/seldon-operator/api/v1alpha1"
+	"github.com/quintet-ml/quintet/seldon-operator/internal/fleet"
+)
+
+// ModelReconciler stores each Model's placement and state in its status, in one write.
+type ModelReconciler struct {
+	Scheduler Scheduler
+	env       *environment
+	waker     *waker
+}
+
+// Reconcile schedules one Model.
+func (r *ModelReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	retry, err := r.Scheduler.ScheduleModel(ctx, req.NamespacedName, func(before, after *mlops.Model) error {
+		after.Status.ObservedGeneration = after.Generation
+		r.idleFields(&after.Spec).report(&after.Status.Status)
+		return r.env.store(ctx, "model", before, after)
+	})
+	for _, name := range retry {
+		r.waker.wake(req.Namespace, name)
+	}
+	return outcome(err)
+}
+
+func (r *ModelReconciler) idleFields(spec *mlops.ModelSpec) (idle idleFields) {
+	idle.note(spec.Dedicated, "dedicated")
+	idle.note(spec.Preloaded, "preloaded")
+	idle.note(spec.SchemaURI != nil, "schemaUri")
+	idle.note(spec.LLM != nil, "llm")
+	idle.note(spec.Dataflow != nil, "dataflow (there is no Kafka)")
+	idle.note(spec.Logger != nil && r.env.options.payloadLogURL == "", "logger (the operator has no payload log URL)")
+	return idle
+}
+
+// SetupWithManager adds the controller.
+func (r *ModelReconciler) SetupWithManager(mgr ctrl.Manager) error {
+	all := r.env.wakeAll(&mlops.ModelList{})
+	serverChanged := whenChanged(func(s *mlops.Server) any {
+		return []any{s.Generation, s.Status.Replicas, s.Status.Capabilities}
+	})
+	podChanged := whenChanged(func(pod *corev1.Pod) any {
+		return []any{fleet.IsReady(pod), pod.DeletionTimestamp != nil, pod.Status.PodIP}
+	})
+	abilitiesChanged := whenChanged(func(replica *serving.ServerReplica) any {
+		abilities := replica.Report
+		abilities.Models = nil
+		return abilities
+	})
+	return ctrl.NewControllerManagedBy(mgr).For(&mlops.Model{}).
+		Watches(&mlops.Server{}, all, builder.WithPredicates(serverChanged)).
+		Watches(&serving.ServerReplica{}, all, builder.WithPredicates(abilitiesChanged)).
+		Watches(&serving.ServerReplica{}, handler.Funcs{UpdateFunc: wakeReported}).
+		WatchesRawSource(source.Kind[client.Object](r.env.pods, &corev1.Pod{}, all, podChanged)).
+		WatchesRawSource(r.waker).
+		Complete(r)
+}
+
+// wakeReported reconciles only the Models of which a report says something new.
+func wakeReported(_ context.Context, e event.UpdateEvent, q queue) {
+	was, is := e.ObjectOld.(*serving.ServerReplica).Report.Models, e.ObjectNew.(*serving.ServerReplica).Report.Models
+	for _, reports := range []map[string]serving.ModelReport{was, is} {
+		for name := range reports {
+			if was[name] != is[name] {
+				q.Add(request(e.ObjectNew.GetNamespace(), fleet.ModelOf(name)))
+			}
+		}
+	}
+}

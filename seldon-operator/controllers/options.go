@@ -1,0 +1,92 @@
+package controllers
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/quintet-ml/quintet/seldon-operator/internal/fleet"
+	"github.com/quintet-ml/quintet/seldon-operator/internal/manifests"
+	"github.com/quintet-ml/quintet/seldon-operator/internal/payloadlog"
+	"github.com/quintet-ml/quintet/seldon-operator/internal/serverpod"
+	"github.com/quintet-ml/quintet/seldon-operator/internal/wire"
+)
+
+// Options are the controllers' settings. Start from DefaultOptions, and set the rest through Bind.
+type Options struct {
+	// Namespace is the only one served, or empty for all. It must match the manager's cache.
+	Namespace string
+	// PodNamespace is the operator's own, whose ServerConfigs every Server may use.
+	PodNamespace string
+
+	pod                           serverpod.Settings
+	pullSecrets, plainHTTP        string
+	limits                        wire.Limits
+	rollServers                   bool
+	gatewayReplicas               int
+	serviceType                   string
+	gatewayPodSpec, payloadLogURL string
+	gatewayPod                    *corev1.PodSpec
+}
+
+// DefaultOptions has the images of a local cluster.
+func DefaultOptions() Options {
+	const registry, tag = "registry.quintet.internal/", ":0.1.0"
+	return Options{
+		PodNamespace: "default", limits: wire.DefaultLimits, gatewayReplicas: 2, serviceType: string(corev1.ServiceTypeClusterIP),
+		pod: serverpod.Settings{
+			AgentImage: registry + "seldon-operator" + tag, RcloneImage: registry + "seldon-rclone" + tag, ONNXImage: registry + "seldon-onnx-server" + tag,
+			MLServerImage: "docker.io/seldonio/mlserver:1.7.1", TritonImage: "nvcr.io/nvidia/tritonserver:25.08-py3", PullPolicy: string(corev1.PullIfNotPresent),
+		},
+	}
+}
+
+// Bind adds the operator's own flags.
+func (o *Options) Bind(flags *flag.FlagSet) {
+	text := func(value *string, name, usage string) { flags.StringVar(value, name, *value, usage) }
+	text(&o.pod.AgentImage, "agent-image", "The image with seldon-agent and seldon-gateway.")
+	text(&o.pod.RcloneImage, "rclone-image", "An image with rclone on its PATH.")
+	text(&o.pod.ONNXImage, "onnx-image", "The image of the built-in config onnx.")
+	text(&o.pod.MLServerImage, "mlserver-image", "The image of the built-in config mlserver.")
+	text(&o.pod.TritonImage, "triton-image", "The image of the built-in config triton.")
+	text(&o.pod.PullPolicy, "image-pull-policy", "The pull policy of the first three.")
+	text(&o.pullSecrets, "image-pull-secrets", "Secrets for server and gateway pods, joined by commas. They must exist in each serving namespace.")
+	text(&o.plainHTTP, "plain-http-registries", "Registries that oci:// reaches without TLS, joined by commas.")
+	text(&o.serviceType, "gateway-service-type", "The type of a new Service seldon-mesh: ClusterIP, NodePort or LoadBalancer.")
+	text(&o.gatewayPodSpec, "gateway-pod-spec", "A partial pod spec, as JSON, to lay over the gateway's. Its container is named gateway.")
+	text(&o.payloadLogURL, "payload-log-url", "An HTTP sink for requests and replies, as CloudEvents. Empty is off.")
+	flags.IntVar(&o.gatewayReplicas, "gateway-replicas", o.gatewayReplicas, "Gateways in each serving namespace.")
+	flags.BoolVar(&o.rollServers, "roll-servers", o.rollServers, "Restart running server pods when these flags or the operator's version change them.")
+	o.limits.Bind(flags)
+}
+
+// complete checks the flags, and derives what follows from them.
+func (o *Options) complete() (err error) {
+	switch {
+	case o.gatewayReplicas < 1 || o.gatewayReplicas > 1000:
+		return fmt.Errorf("--gateway-replicas must be from 1 to 1000, not %d", o.gatewayReplicas)
+	case !slices.Contains([]string{"ClusterIP", "NodePort", "LoadBalancer"}, o.serviceType):
+		return fmt.Errorf("--gateway-service-type must be ClusterIP, NodePort or LoadBalancer, not %q", o.serviceType)
+	case !slices.Contains([]string{"Always", "IfNotPresent", "Never"}, o.pod.PullPolicy):
+		return fmt.Errorf("--image-pull-policy must be Always, IfNotPresent or Never, not %q", o.pod.PullPolicy)
+	}
+	if err := errors.Join(o.limits.Validate(), payloadlog.CheckURL(o.payloadLogURL)); err != nil {
+		return err
+	}
+	o.pod.PullSecrets, o.pod.LimitArgs = fleet.CleanList(strings.Split(o.pullSecrets, ",")), o.limits.Args()
+	if o.plainHTTP != "" {
+		o.pod.AgentArgs = []string{"--plain-http-registries=" + o.plainHTTP}
+	}
+	args := o.limits.Args()
+	if o.payloadLogURL != "" {
+		args = append(args, "--payload-log-url="+o.payloadLogURL)
+	}
+	if o.gatewayPod, err = manifests.GatewayPod(o.pod, args, o.gatewayPodSpec); err != nil {
+		return fmt.Errorf("--gateway-pod-spec: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,62 @@
+package controllers
+
+import (
+	"context"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	mlops "github.com/quintet-ml/quintet/seldon-operator/api/v1alpha1"
+	"github.com/quintet-ml/quintet/seldon-operator/internal/manifests"
+)
+
+// PipelineReconciler checks each Pipeline, and tells the gateways which spec to run.
+type PipelineReconciler struct {
+	Scheduler Scheduler
+	env       *environment
+}
+
+// Reconcile brings one Pipeline's status up to date.
+func (r *PipelineReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	before, gateway := &mlops.Pipeline{}, &appsv1.Deployment{}
+	if err := r.env.client.Get(ctx, req.NamespacedName, before); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	if err := r.env.children.Get(ctx, client.ObjectKey{Namespace: req.Namespace, Name: manifests.Gateway}, gateway); client.IgnoreNotFound(err) != nil {
+		return ctrl.Result{}, err
+	}
+	after := before.DeepCopy()
+	if err := r.Scheduler.SchedulePipeline(ctx, after, gateway.Status.ReadyReplicas > 0); err != nil {
+		return ctrl.Result{}, err
+	}
+	after.Status.ObservedGeneration = after.Generation
+	r.idleFields(&after.Spec).report(&after.Status.Status)
+	return outcome(r.env.store(ctx, "pipeline", before, after))
+}
+
+func (r *PipelineReconciler) idleFields(spec *mlops.PipelineSpec) (idle idleFields) {
+	anyBatch := func(sets func(*mlops.PipelineBatch) bool) bool {
+		return slices.ContainsFunc(spec.Steps, func(step mlops.PipelineStep) bool { return step.Batch != nil && sets(step.Batch) })
+	}
+	idle.note(anyBatch(func(batch *mlops.PipelineBatch) bool { return batch.WindowMs != nil }), "batch.windowMs")
+	idle.note(anyBatch(func(batch *mlops.PipelineBatch) bool { return batch.Rolling }), "batch.rolling")
+	idle.note(spec.Dataflow != nil, "dataflow (there is no Kafka)")
+	idle.note(spec.Logger != nil && r.env.options.payloadLogURL == "", "logger (the operator has no payload log URL)")
+	return idle
+}
+
+// SetupWithManager adds the controller.
+func (r *PipelineReconciler) SetupWithManager(mgr ctrl.Manager) error {
+	all := r.env.wakeAll(&mlops.PipelineList{})
+	gatewayChanged := whenChanged(func(d *appsv1.Deployment) any { return d.Status.ReadyReplicas > 0 })
+	return ctrl.NewControllerManagedBy(mgr).For(&mlops.Pipeline{}).
+		Watches(&mlops.Model{}, all, builder.WithPredicates(whenServingChanges)).
+		Watches(&mlops.Pipeline{}, all, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		WatchesRawSource(source.Kind[client.Object](r.env.children, &appsv1.Deployment{}, all, gatewayChanged)).
+		Complete(r)
+}

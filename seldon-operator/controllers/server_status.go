@@ -1,0 +1,80 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	mlops "github.com/quintet-ml/quintet/seldon-operator/api/v1alpha1"
+	"github.com/quintet-ml/quintet/seldon-operator/internal/fleet"
+	"github.com/quintet-ml/quintet/shared/exitcode"
+)
+
+func summarizeServer(server *mlops.Server, problem *obstacle) {
+	status, now := &server.Status, time.Now()
+	status.ObservedGeneration, status.Selector = server.Generation, fleet.ServerLabel+"="+server.Name
+	if problem == nil {
+		status.Conditions.Mark(mlops.StatefulSetReady, true, "", "", now)
+	} else {
+		status.Conditions.Mark(mlops.StatefulSetReady, false, problem.reason, problem.message, now)
+	}
+	status.Conditions.Summarize(now, mlops.StatefulSetReady)
+	var idle idleFields
+	idle.note(server.Spec.DeploymentStrategy != nil, "deploymentStrategy (servers are StatefulSets)")
+	idle.note(server.Spec.ImageOverrides != nil, "imageOverrides (the operator's flags set these images)")
+	idle.note(len(server.Spec.Capabilities) > 0 && len(server.Spec.ExtraCapabilities) > 0, "extraCapabilities (capabilities wins)")
+	idle.report(&status.Status)
+}
+
+// whyNotReady returns nil once all pods are up to date and ready.
+func (r *ServerReconciler) whyNotReady(ctx context.Context, set *appsv1.StatefulSet) (*obstacle, error) {
+	want, have := *set.Spec.Replicas, &set.Status
+	if have.ObservedGeneration == set.Generation && have.ReadyReplicas >= want && have.UpdatedReplicas >= want {
+		return nil, nil
+	}
+	var pods corev1.PodList
+	if err := r.env.pods.List(ctx, &pods, client.InNamespace(set.Namespace), client.MatchingLabels{fleet.ServerLabel: set.Name}); err != nil {
+		return nil, err
+	}
+	message := fmt.Sprintf("%d of %d pods are ready", have.ReadyReplicas, want)
+	if have.ReadyReplicas >= want {
+		message = "the pods are being updated"
+	} else if len(pods.Items) < int(want) {
+		message += fmt.Sprintf("; %d exist (the events of StatefulSet %s tell of any that were refused)", len(pods.Items), set.Name)
+	}
+	slices.SortFunc(pods.Items, func(a, b corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
+	for i := range pods.Items {
+		if reason, detail := trouble(&pods.Items[i]); reason != "" {
+			return &obstacle{reason, fmt.Sprintf("%s; pod %s: %s", message, pods.Items[i].Name, detail)}, nil
+		}
+	}
+	return &obstacle{"PodsNotReady", message}, nil
+}
+
+// trouble finds what keeps a pod from starting, beyond the time that takes.
+func trouble(pod *corev1.Pod) (reason, detail string) {
+	for _, c := range pod.Status.Conditions {
+		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse {
+			return c.Reason, c.Message
+		}
+	}
+	for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		waiting, last := c.State.Waiting, c.LastTerminationState.Terminated
+		switch {
+		case waiting == nil || waiting.Reason == "ContainerCreating" || waiting.Reason == "PodInitializing":
+		case last != nil && last.Reason == exitcode.ReasonOOMKilled:
+			return last.Reason, fmt.Sprintf("container %s ran out of memory", c.Name)
+		case last != nil:
+			return waiting.Reason, strings.TrimSpace(fmt.Sprintf("container %s ended with %s. %s", c.Name, exitcode.Describe(last.ExitCode), last.Message))
+		default:
+			return waiting.Reason, fmt.Sprintf("container %s: %s", c.Name, waiting.Message)
+		}
+	}
+	return "", ""
+}

@@ -1,0 +1,84 @@
+package controllers
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	mlops "github.com/quintet-ml/quintet/seldon-operator/api/v1alpha1"
+	"github.com/quintet-ml/quintet/shared/conditions"
+)
+
+// A StatefulSet records which of the three sources its pods were made from, since each has its own rule for rolling out.
+const serverAnnotation, configAnnotation = "quintet.dev/server-hash", "quintet.dev/config-hash"
+
+func (r *ServerReconciler) ensureStatefulSet(ctx context.Context, server *mlops.Server, desired *appsv1.StatefulSet, config *mlops.ServerConfigSpec, builtIn bool) (*appsv1.StatefulSet, error) {
+	unscaled := server.Spec.DeepCopy()
+	unscaled.Replicas, unscaled.MinReplicas, unscaled.MaxReplicas = nil, nil, nil
+	annotate(desired, serverAnnotation, hashOf(unscaled))
+	annotate(desired, specAnnotation, hashOf(desired.Spec.Template, desired.Spec.VolumeClaimTemplates))
+	if annotate(desired, configAnnotation, "built-in"); !builtIn {
+		annotate(desired, configAnnotation, hashOf(config))
+	}
+	var heldBack string
+	set, err := ensure(ctx, r.env, desired, []metav1.OwnerReference{ownedBy(server, true)}, func(existing *appsv1.StatefulSet) error {
+		existing.Spec.Replicas = desired.Spec.Replicas
+		differs := func(key string) bool { return existing.Annotations[key] != desired.Annotations[key] }
+		switch {
+		case differs(serverAnnotation):
+		case differs(configAnnotation) && server.Spec.DisableAutoUpdate:
+			heldBack = "the ServerConfig has changed; with disableAutoUpdate that waits for a change of this Server"
+			return nil
+		case differs(configAnnotation):
+		case !differs(specAnnotation):
+			return nil
+		case !r.env.options.rollServers && existing.Status.ReadyReplicas > 0:
+			heldBack = "the operator has newer images or settings; they wait for a change of this Server, or for the operator's --roll-servers"
+			return nil
+		}
+		return r.roll(ctx, existing, desired)
+	})
+	if heldBack == "" {
+		server.Status.Conditions.Remove(mlops.UpToDate)
+	} else {
+		server.Status.Conditions.Set(conditions.Readiness{
+			Type: mlops.UpToDate, Status: metav1.ConditionFalse, Severity: "Info", Reason: "UpdateHeldBack", Message: heldBack,
+		}, time.Now())
+	}
+	return set, err
+}
+
+// roll gives a StatefulSet the new pods. Its selector can't change, so the pods keep the labels that it asks for.
+func (r *ServerReconciler) roll(ctx context.Context, existing, desired *appsv1.StatefulSet) error {
+	sameClaim := func(want, have corev1.PersistentVolumeClaim) bool {
+		return want.Name == have.Name && equality.Semantic.DeepDerivative(want.Spec, have.Spec)
+	}
+	if !slices.EqualFunc(desired.Spec.VolumeClaimTemplates, existing.Spec.VolumeClaimTemplates, sameClaim) {
+		return r.replace(ctx, existing, desired)
+	}
+	existing.Annotations = overlaid(existing.Annotations, desired.Annotations)
+	existing.Spec.Template.Labels = overlaid(existing.Spec.Template.Labels, desired.Spec.Template.Labels)
+	existing.Spec.Template.Spec = desired.Spec.Template.Spec
+	existing.Spec.PersistentVolumeClaimRetentionPolicy = desired.Spec.PersistentVolumeClaimRetentionPolicy
+	return nil
+}
+
+// replace deletes a StatefulSet whose claims have changed, which Kubernetes refuses in place.
+// The pods stay, and its successor adopts and rolls them.
+func (r *ServerReconciler) replace(ctx context.Context, existing, desired *appsv1.StatefulSet) error {
+	trial := desired.DeepCopy()
+	trial.Name, trial.GenerateName = "", "trial-"
+	if err := r.env.client.Create(ctx, trial, client.DryRunAll); err != nil {
+		return err
+	}
+	if err := r.env.client.Delete(ctx, existing, client.PropagationPolicy(metav1.DeletePropagationOrphan), client.Preconditions{UID: &existing.UID}); err != nil {
+		return err
+	}
+	return &obstacle{"Replacing", "the volume claims have changed, so the StatefulSet is being made anew around its pods"}
+}

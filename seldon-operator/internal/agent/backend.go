@@ -1,0 +1,89 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/quintet-ml/quintet/seldon-operator/internal/serverpod"
+	"github.com/quintet-ml/quintet/seldon-operator/internal/wire"
+)
+
+const (
+	parallelLoads = 2
+	loadTimeout   = 30 * time.Minute
+	unloadTimeout = 2 * time.Minute
+	probeTimeout  = 10 * time.Second
+)
+
+// backend is the model server beside the agent.
+type backend struct {
+	rest, grpc               *wire.Client
+	restAddress, grpcAddress string
+	loadSlots                chan struct{}
+}
+
+// refusal is the server's verdict on an artifact.
+type refusal struct{ error }
+
+func newBackend(ports map[string]int32, replyLimit int64) *backend {
+	return &backend{
+		rest: wire.NewClient(false, replyLimit), restAddress: loopback(int(ports[serverpod.EnvServerHTTPPort])),
+		grpc: wire.NewClient(true, replyLimit), grpcAddress: loopback(int(ports[serverpod.EnvServerGRPCPort])),
+		loadSlots: make(chan struct{}, parallelLoads),
+	}
+}
+
+func loopback(port int) string { return fmt.Sprintf("127.0.0.1:%d", port) }
+
+func (b *backend) ask(ctx context.Context, method, path string, timeout time.Duration) (*wire.Reply, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	// The key lets the transport try again if the server had just closed an idle connection.
+	return b.rest.Do(ctx, wire.Call{Method: method, Address: b.restAddress, Path: path, Header: http.Header{"Idempotency-Key": nil}}, nil)
+}
+
+func (b *backend) load(ctx context.Context, name string) error {
+	b.loadSlots <- struct{}{}
+	defer func() { <-b.loadSlots }()
+	reply, err := b.ask(ctx, http.MethodPost, "/v2/repository/models/"+name+"/load", loadTimeout)
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("the server has not loaded the model within %v", loadTimeout)
+	case err != nil:
+		return errors.New("the server stopped while it loaded the model; it may have run out of memory")
+	case reply.Err() != nil:
+		return refusal{fmt.Errorf("the server can't load the model: %w", reply.Err())}
+	}
+	return nil
+}
+
+func (b *backend) unload(ctx context.Context, name string) error {
+	reply, err := b.ask(ctx, http.MethodPost, "/v2/repository/models/"+name+"/unload", unloadTimeout)
+	if err != nil || reply.Status == http.StatusNotFound {
+		return err
+	}
+	return reply.Err()
+}
+
+// isLive takes a slow server for a live one: MLServer answers nothing while it loads.
+func (b *backend) isLive(ctx context.Context) bool {
+	reply, err := b.ask(ctx, http.MethodGet, "/v2/health/live", probeTimeout)
+	return errors.Is(err, context.DeadlineExceeded) || err == nil && reply.Status == http.StatusOK
+}
+
+// has and lacks are both false if the server is too slow to tell.
+func (b *backend) has(ctx context.Context, name string) bool {
+	reply, err := b.ask(ctx, http.MethodGet, "/v2/models/"+name+"/ready", probeTimeout)
+	return err == nil && reply.Status == http.StatusOK
+}
+
+func (b *backend) lacks(ctx context.Context, name string) bool {
+	reply, err := b.ask(ctx, http.MethodGet, "/v2/models/"+name+"/ready", probeTimeout)
+	if err != nil {
+		return !errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil
+	}
+	return reply.Status != http.StatusOK
+}

@@ -1,0 +1,181 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/quintet-ml/quintet/seldon-operator/internal/inference"
+	"github.com/quintet-ml/quintet/seldon-operator/internal/payloadlog"
+	"github.com/quintet-ml/quintet/seldon-operator/internal/pipeline"
+	"github.com/quintet-ml/quintet/seldon-operator/internal/wire"
+	"github.com/quintet-ml/quintet/shared/version"
+)
+
+const (
+	requestIDHeader = "X-Request-Id"
+	// routeHeader has one value for each hop, such as ":iris_1:". Sent back, it repeats those choices.
+	routeHeader   = "X-Seldon-Route"
+	versionHeader = "X-Pipeline-Version"
+	traceHeader   = "X-Quintet-Trace"
+	// routeWait is how long a request waits for a route to something that exists.
+	routeWait = time.Second
+)
+
+type gateway struct {
+	*Options
+	table   atomic.Pointer[table]
+	limiter *wire.Limiter
+	// unary carries all calls but gRPC streams, which need HTTP/2.
+	unary, streams *wire.Client
+	// peers has a *peer for each agent's address.
+	peers   sync.Map
+	engine  *pipeline.Engine
+	log     *payloadlog.Log
+	metrics *metrics
+	spans   *spans
+	leaving atomic.Bool
+}
+
+// call is one request to a target, from a caller, a pipeline's step or a mirror.
+type call struct {
+	route  wire.Route
+	id     string
+	header http.Header
+	body   []byte
+	// stream is set for a streaming call: replies go straight to it. rest has a gRPC stream's further messages.
+	stream http.ResponseWriter
+	rest   io.Reader
+}
+
+func newGateway(ctx context.Context, options *Options) (g *gateway, err error) {
+	g = &gateway{
+		Options: options, limiter: &wire.Limiter{Limits: options.limits}, metrics: newMetrics(),
+		unary: wire.NewClient(false, options.limits.BodyBytes), streams: wire.NewClient(true, options.limits.BodyBytes),
+	}
+	g.table.Store(newTable())
+	g.log = payloadlog.Start(ctx, options.payloadLogURL, options.namespace, g.metrics.registry)
+	g.engine = &pipeline.Engine{
+		Call: g.callStep, Fed: g.runFed, Dropped: func(name, why string) { g.metrics.dropped.WithLabelValues(name+wire.PipelineSuffix, why).Inc() },
+		Detached: &pipeline.Detached{Limit: options.detachedLimit, ByteLimit: options.limits.BufferBytes, Timeout: options.detachedTimeout},
+	}
+	g.spans, err = newSpans(ctx)
+	return g, err
+}
+
+func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	route, err := wire.ParseRoute(r)
+	c := &call{route: route, id: r.Header.Get(requestIDHeader), header: wire.PassOn(r.Header)}
+	if c.id == "" {
+		c.id = strings.ToLower(rand.Text())
+		c.header.Set(requestIDHeader, c.id)
+	}
+	w.Header().Set(requestIDHeader, c.id)
+	if g.leaving.Load() {
+		// Callers that keep their connection must move to another pod before this one closes it.
+		w.Header().Set("Connection", "close")
+	}
+	var reply *wire.Reply
+	if err == nil {
+		reply, err = g.answer(w, r, c)
+	}
+	if err != nil {
+		reply = wire.ErrorReply(err, route.GRPC, nil)
+	}
+	g.metrics.requests.WithLabelValues(route.Protocol(), reply.Code()).Inc()
+	if c.stream == nil || err != nil {
+		delete(reply.Header, requestIDHeader)
+		reply.Write(w, r)
+	}
+}
+
+func (g *gateway) answer(w http.ResponseWriter, r *http.Request, c *call) (reply *wire.Reply, err error) {
+	if c.route.Action < wire.Infer {
+		return serverReply(c.route), nil
+	}
+	ticket, err := g.limiter.Admit()
+	if err != nil {
+		return nil, err
+	}
+	defer ticket.Release()
+	if c.route.Action == wire.Stream {
+		c.stream = w
+	}
+	if c.stream != nil && c.route.GRPC {
+		c.rest = r.Body
+		if c.body, err = wire.ReadFrame(r.Body, g.limits.BodyBytes); errors.Is(err, io.EOF) {
+			err = wire.BadRequest.Errorf("the stream has no message")
+		}
+	} else {
+		c.body, err = ticket.ReadBody(w, r)
+	}
+	if err != nil {
+		return nil, err
+	}
+	target := cmp.Or(strings.TrimSpace(r.Header.Get(wire.ModelHeader)), c.route.Name)
+	if target == "" {
+		target = wire.ModelName(c.body)
+	}
+	ctx, end := g.spans.startRequest(r.Context(), r.Header, target)
+	defer func() { end(reply, err) }()
+	if g.requestTimeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, g.requestTimeout)
+		defer cancel()
+	}
+	return g.dispatch(ctx, target, c)
+}
+
+// dispatch calls a target, or the candidate that an experiment puts in its place.
+func (g *gateway) dispatch(ctx context.Context, target string, c *call) (*wire.Reply, error) {
+	routes := g.table.Load()
+	if routes.models[target] == nil && routes.experiments[target+wire.ExperimentSuffix] != nil {
+		target += wire.ExperimentSuffix
+	}
+	if strings.HasSuffix(target, wire.ExperimentSuffix) {
+		return g.callExperiment(ctx, target, c)
+	}
+	if experiment := routes.defaults[target]; experiment != nil {
+		return g.split(ctx, experiment, c)
+	}
+	return g.callDirectly(ctx, target, c)
+}
+
+func (g *gateway) callDirectly(ctx context.Context, target string, c *call) (*wire.Reply, error) {
+	if strings.HasSuffix(target, wire.PipelineSuffix) {
+		return g.callPipeline(ctx, target, c)
+	}
+	return g.callModel(ctx, target, c)
+}
+
+func serverReply(route wire.Route) *wire.Reply {
+	metadata := &inference.ServerMetadataResponse{Name: Name, Version: version.String(), Extensions: []string{"binary_tensor_data"}}
+	switch {
+	case route.Action == wire.ServerMetadata && route.GRPC:
+		return wire.GRPCReply(metadata)
+	case route.Action == wire.ServerMetadata:
+		return wire.JSONReply(http.StatusOK, metadata)
+	case route.Action == wire.ServerLive && route.GRPC:
+		return wire.GRPCReply(&inference.ServerLiveResponse{Live: true})
+	case route.GRPC:
+		return wire.GRPCReply(&inference.ServerReadyResponse{Ready: true})
+	}
+	return &wire.Reply{Status: http.StatusOK, Header: http.Header{}}
+}
+
+func readyReply(route wire.Route, target string, ready bool) (*wire.Reply, error) {
+	switch {
+	case route.GRPC:
+		return wire.GRPCReply(&inference.ModelReadyResponse{Ready: ready}), nil
+	case !ready:
+		return nil, wire.Unavailable.Errorf("%s is not ready", target)
+	}
+	return wire.JSONReply(http.StatusOK, map[string]any{"name": target, "ready": true}), nil
+}

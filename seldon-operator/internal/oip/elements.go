@@ -1,0 +1,168 @@
+package oip
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/x448/float16"
+)
+
+func appendUint(data []byte, value uint64, width int) []byte {
+	return le.AppendUint64(data, value)[:len(data)+width]
+}
+
+func readUint(element []byte) uint64 {
+	var padded [8]byte
+	copy(padded[:], element)
+	return le.Uint64(padded[:])
+}
+
+func readInt(element []byte) int64 {
+	unused := 64 - 8*len(element)
+	return int64(readUint(element)<<unused) >> unused
+}
+
+func isSigned(datatype string) bool   { return strings.HasPrefix(datatype, "INT") }
+func isUnsigned(datatype string) bool { return strings.HasPrefix(datatype, "UINT") }
+
+// parseElement adds one JSON value to a tensor's data.
+func parseElement(data []byte, datatype string, token []byte) ([]byte, error) {
+	width := widths[datatype]
+	switch {
+	case datatype == Bytes:
+		var text string
+		if token[0] == '"' && json.Unmarshal(token, &text) == nil {
+			return AppendString(data, text), nil
+		}
+	case datatype == Bool:
+		switch string(token) {
+		case "true", "1":
+			return append(data, 1), nil
+		case "false", "0":
+			return append(data, 0), nil
+		}
+	case isSigned(datatype):
+		if value, err := strconv.ParseInt(wholeNumber(token), 10, 8*width); err == nil {
+			return appendUint(data, uint64(value), width), nil
+		}
+	case isUnsigned(datatype):
+		if value, err := strconv.ParseUint(wholeNumber(token), 10, 8*width); err == nil {
+			return appendUint(data, value, width), nil
+		}
+	default:
+		if bits, ok := parseFloat(datatype, string(token)); ok {
+			return appendUint(data, bits, width), nil
+		}
+	}
+	return nil, fmt.Errorf("%.40s is not a value of type %s", token, datatype)
+}
+
+// wholeNumber spells 3.0 and 1e3 as integers, without passing through a float. It leaves all else alone.
+func wholeNumber(token []byte) string {
+	text := string(token)
+	if !strings.ContainsAny(text, ".eE") {
+		return text
+	}
+	// The range check keeps a huge exponent away from the exact arithmetic.
+	if rough, err := strconv.ParseFloat(text, 64); err != nil || math.Abs(rough) > 1e20 || len(text) > 40 {
+		return text
+	} else if math.Abs(rough) < 1 {
+		if mantissa, _, _ := strings.Cut(strings.ToLower(text), "e"); strings.Trim(mantissa, "-0.") == "" {
+			return "0"
+		}
+		return text
+	}
+	if exact, ok := new(big.Rat).SetString(text); ok && exact.IsInt() {
+		return exact.Num().String()
+	}
+	return text
+}
+
+func parseFloat(datatype, text string) (bits uint64, ok bool) {
+	if text == `"NaN"` || text == `"Infinity"` || text == `"-Infinity"` {
+		text = text[1 : len(text)-1]
+	}
+	if datatype == FP64 {
+		value, err := strconv.ParseFloat(text, 64)
+		return math.Float64bits(value), err == nil
+	}
+	value, err := strconv.ParseFloat(text, 32)
+	single := math.Float32bits(float32(value))
+	switch datatype {
+	case FP16:
+		half := float16.Fromfloat32(float32(value))
+		return uint64(half.Bits()), err == nil && half.IsInf(0) == math.IsInf(value, 0)
+	case BF16:
+		// Round to nearest, ties to even.
+		return uint64(single+0x7fff+single>>16&1) >> 16, err == nil
+	}
+	return uint64(single), err == nil
+}
+
+// appendElements writes up to limit of a tensor's elements as a flat JSON array.
+func appendElements(out []byte, t Tensor, limit int) ([]byte, error) {
+	out = append(out, '[')
+	if t.Datatype == Bytes {
+		for i, element := range t.Strings() {
+			if i == limit {
+				break
+			}
+			if !utf8.Valid(element) {
+				return nil, fmt.Errorf("element %d is not UTF-8, so JSON can't hold it: ask for binary_data, or use gRPC", i)
+			}
+			quoted, _ := json.Marshal(string(element))
+			out = append(appendComma(out, i), quoted...)
+		}
+		return append(out, ']'), nil
+	}
+	width := widths[t.Datatype]
+	for i := 0; i*width < len(t.Data) && i != limit; i++ {
+		out = appendNumber(appendComma(out, i), t.Datatype, t.Data[i*width:][:width])
+	}
+	return append(out, ']'), nil
+}
+
+func appendComma(out []byte, index int) []byte {
+	if index > 0 {
+		return append(out, ',')
+	}
+	return out
+}
+
+func appendNumber(out []byte, datatype string, element []byte) []byte {
+	switch datatype {
+	case Bool:
+		return strconv.AppendBool(out, element[0] != 0)
+	case FP16:
+		return appendFloat(out, float64(float16.Frombits(le.Uint16(element)).Float32()), 32)
+	case BF16:
+		return appendFloat(out, float64(math.Float32frombits(uint32(le.Uint16(element))<<16)), 32)
+	case FP32:
+		return appendFloat(out, float64(math.Float32frombits(le.Uint32(element))), 32)
+	case FP64:
+		return appendFloat(out, math.Float64frombits(le.Uint64(element)), 64)
+	}
+	if isSigned(datatype) {
+		return strconv.AppendInt(out, readInt(element), 10)
+	}
+	return strconv.AppendUint(out, readUint(element), 10)
+}
+
+func appendFloat(out []byte, value float64, bits int) []byte {
+	switch size := math.Abs(value); {
+	case math.IsNaN(value):
+		return append(out, `"NaN"`...)
+	case math.IsInf(value, 1):
+		return append(out, `"Infinity"`...)
+	case math.IsInf(value, -1):
+		return append(out, `"-Infinity"`...)
+	case size != 0 && (size < 1e-6 || size >= 1e21):
+		return strconv.AppendFloat(out, value, 'e', -1, bits)
+	}
+	return strconv.AppendFloat(out, value, 'f', -1, bits)
+}

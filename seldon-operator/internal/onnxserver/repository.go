@@ -1,0 +1,120 @@
+package onnxserver
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/quintet-ml/quintet/seldon-operator/internal/inference"
+	"github.com/quintet-ml/quintet/seldon-operator/internal/oip"
+	"github.com/quintet-ml/quintet/seldon-operator/internal/wire"
+)
+
+// repository is a folder of models, and those of them that are loaded.
+type repository struct {
+	folder  string
+	threads int
+
+	mu     sync.RWMutex
+	loaded map[string]*model
+}
+
+// load opens a model anew. If that fails, the copy that is loaded goes on serving.
+func (r *repository) load(name string) error {
+	folder := filepath.Join(r.folder, name)
+	if info, err := os.Stat(folder); err != nil || !info.IsDir() || strings.ContainsRune(name, '/') || strings.HasPrefix(name, ".") {
+		return wire.NotFound.Errorf("model %s is not in the repository", name)
+	}
+	opened, err := openModel(folder, r.threads)
+	if err != nil {
+		return err
+	}
+	r.mu.Lock()
+	old := r.loaded[name]
+	r.loaded[name] = opened
+	r.mu.Unlock()
+	slog.Info("Loaded", "model", name)
+	if old != nil {
+		return retire(old)
+	}
+	return nil
+}
+
+func (r *repository) unload(name string) error {
+	r.mu.Lock()
+	old := r.loaded[name]
+	delete(r.loaded, name)
+	r.mu.Unlock()
+	if old == nil {
+		return notLoaded(name)
+	}
+	slog.Info("Unloaded", "model", name)
+	return retire(old)
+}
+
+func retire(m *model) error {
+	m.users.Wait()
+	return m.session.close()
+}
+
+// use returns a loaded model. The caller ends with users.Done.
+func (r *repository) use(name, version string) (*model, error) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	m := r.loaded[name]
+	if m == nil {
+		return nil, notLoaded(name)
+	}
+	if version != "" && version != m.version {
+		return nil, wire.NotFound.Errorf("model %s has no version %s, only %s", name, version, m.version)
+	}
+	m.users.Add(1)
+	return m, nil
+}
+
+func (r *repository) infer(ctx context.Context, name, version string, request *oip.Message) (*oip.Message, error) {
+	m, err := r.use(name, version)
+	if err != nil {
+		return nil, err
+	}
+	defer m.users.Done()
+	return m.infer(ctx, request)
+}
+
+func (r *repository) metadata(name, version string) (*inference.ModelMetadataResponse, error) {
+	m, err := r.use(name, version)
+	if err != nil {
+		return nil, err
+	}
+	defer m.users.Done()
+	return m.metadata(), nil
+}
+
+type indexEntry struct {
+	Name    string `json:"name"`
+	Version string `json:"version,omitempty"`
+	State   string `json:"state"`
+}
+
+func (r *repository) index(onlyReady bool) ([]indexEntry, error) {
+	entries, err := os.ReadDir(r.folder)
+	if err != nil && !os.IsNotExist(err) {
+		return nil, err
+	}
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	index := []indexEntry{}
+	for _, entry := range entries {
+		if m := r.loaded[entry.Name()]; m != nil {
+			index = append(index, indexEntry{Name: m.name, Version: m.version, State: "READY"})
+		} else if entry.IsDir() && !onlyReady {
+			index = append(index, indexEntry{Name: entry.Name(), State: "UNAVAILABLE"})
+		}
+	}
+	return index, nil
+}
+
+func notLoaded(name string) error { return wire.NotFound.Errorf("model %s is not loaded", name) }

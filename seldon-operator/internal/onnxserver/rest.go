@@ -1,0 +1,98 @@
+package onnxserver
+
+import (
+	"encoding/json"
+	"net/http"
+
+	"github.com/quintet-ml/quintet/seldon-operator/internal/inference"
+	"github.com/quintet-ml/quintet/seldon-operator/internal/wire"
+)
+
+func (s *server) restHandler() http.Handler {
+	mux := http.NewServeMux()
+	handle := func(pattern string, answer func(http.ResponseWriter, *http.Request) (*wire.Reply, error)) {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			reply, err := answer(w, r)
+			if err != nil {
+				reply = wire.ErrorReply(err, false, nil)
+			}
+			reply.Write(w, r)
+		})
+	}
+	handle("/", s.answer)
+	handle("POST /v2/repository/models/{name}/load", func(_ http.ResponseWriter, r *http.Request) (*wire.Reply, error) {
+		return &wire.Reply{Status: http.StatusOK}, s.models.load(r.PathValue("name"))
+	})
+	handle("POST /v2/repository/models/{name}/unload", func(_ http.ResponseWriter, r *http.Request) (*wire.Reply, error) {
+		return &wire.Reply{Status: http.StatusOK}, s.models.unload(r.PathValue("name"))
+	})
+	handle("POST /v2/repository/index", func(w http.ResponseWriter, r *http.Request) (*wire.Reply, error) {
+		var filter struct{ Ready bool }
+		if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, 4096)).Decode(&filter); err != nil && r.ContentLength != 0 {
+			return nil, wire.BadRequest.Errorf("the body is not JSON: %v", err)
+		}
+		index, err := s.models.index(filter.Ready)
+		return wire.JSONReply(http.StatusOK, index), err
+	})
+	return mux
+}
+
+func (s *server) answer(w http.ResponseWriter, r *http.Request) (*wire.Reply, error) {
+	route, err := wire.ParseRoute(r)
+	if err != nil {
+		return nil, err
+	}
+	switch route.Action {
+	case wire.ServerLive, wire.ServerReady:
+		return &wire.Reply{Status: http.StatusOK}, nil
+	case wire.ServerMetadata:
+		return wire.JSONReply(http.StatusOK, serverMetadata()), nil
+	case wire.ModelReady:
+		_, err := s.models.metadata(route.Name, route.Version())
+		return &wire.Reply{Status: http.StatusOK}, err
+	case wire.ModelMetadata:
+		metadata, err := s.models.metadata(route.Name, route.Version())
+		if err != nil {
+			return nil, err
+		}
+		return wire.JSONReply(http.StatusOK, metadataJSON(metadata)), nil
+	case wire.Infer:
+		return s.infer(w, r, route)
+	}
+	return nil, wire.BadRequest.Errorf("ONNX models have no %s; use infer", r.URL.Path)
+}
+
+func (s *server) infer(w http.ResponseWriter, r *http.Request, route wire.Route) (*wire.Reply, error) {
+	ticket, err := s.limiter.Admit()
+	if err != nil {
+		return nil, err
+	}
+	defer ticket.Release()
+	body, err := ticket.ReadBody(w, r)
+	if err != nil {
+		return nil, err
+	}
+	request, form, err := wire.DecodeRequest(false, r.Header, body)
+	if err != nil {
+		return nil, err
+	}
+	response, err := s.models.infer(r.Context(), route.Name, route.Version(), request)
+	if err != nil {
+		return nil, err
+	}
+	return wire.TensorReply(response, form.Binary, nil)
+}
+
+// metadataJSON keeps the empty shape of a scalar, which the generated tags would drop.
+func metadataJSON(metadata *inference.ModelMetadataResponse) map[string]any {
+	describe := func(tensors []*inference.TensorMetadata) (described []map[string]any) {
+		for _, t := range tensors {
+			described = append(described, map[string]any{"name": t.Name, "datatype": t.Datatype, "shape": t.Shape})
+		}
+		return described
+	}
+	return map[string]any{
+		"name": metadata.Name, "versions": metadata.Versions, "platform": metadata.Platform,
+		"inputs": describe(metadata.Inputs), "outputs": describe(metadata.Outputs),
+	}
+}

@@ -1,0 +1,17 @@
+//go:build !cgo
+
+package onnxserver
+
+import (
+	"errors"
+
+	"github.com/quintet-ml/quintet/seldon-operator/internal/onnxfile"
+)
+
+var errNoCgo = errors.New("this binary was built without cgo, which ONNX Runtime needs: use make build")
+
+func startRuntime(string) error { return errNoCgo }
+
+func openSession(string, []onnxfile.Value, []onnxfile.Value, int) (session, error) {
+	return nil, errNoCgo
+}

@@ -1,0 +1,90 @@
+// Package onnxserver is a model server on ONNX Runtime that speaks the Open Inference Protocol.
+package onnxserver
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"fmt"
+	"log/slog"
+	"math"
+	"net"
+	"os"
+
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc"
+	_ "google.golang.org/grpc/encoding/gzip" // Lets callers compress.
+
+	"github.com/quintet-ml/quintet/seldon-operator/internal/inference"
+	"github.com/quintet-ml/quintet/seldon-operator/internal/wire"
+	"github.com/quintet-ml/quintet/shared/version"
+)
+
+// Name is the binary's name.
+const Name = "seldon-onnx-server"
+
+// Options are the server's flags.
+type Options struct {
+	httpAddress, grpcAddress string
+	folder, library          string
+	threads                  int
+	limits                   wire.Limits
+}
+
+// Bind adds the flags.
+func (o *Options) Bind(flags *flag.FlagSet) {
+	flags.StringVar(&o.httpAddress, "http-address", "127.0.0.1:9000", "Where to serve REST.")
+	flags.StringVar(&o.grpcAddress, "grpc-address", "127.0.0.1:9500", "Where to serve gRPC.")
+	flags.StringVar(&o.folder, "models-dir", "/mnt/agent/models", "A folder with a folder for each model.")
+	flags.StringVar(&o.library, "onnxruntime-library", cmp.Or(os.Getenv("ONNXRUNTIME_LIBRARY"), "libonnxruntime.so"),
+		"ONNX Runtime 1.24 or later. Default: $ONNXRUNTIME_LIBRARY.")
+	flags.IntVar(&o.threads, "threads", 1, "Threads for one request, unless the model's parameter threads says otherwise.")
+	o.limits.Bind(flags)
+}
+
+type server struct {
+	inference.UnimplementedGRPCInferenceServiceServer
+	models  *repository
+	limiter *wire.Limiter
+}
+
+// Run serves until ctx ends.
+func (o *Options) Run(ctx context.Context) error {
+	if o.threads < 1 || o.threads > maxThreads {
+		return fmt.Errorf("--threads must be from 1 to %d, not %d", maxThreads, o.threads)
+	}
+	if err := o.limits.Validate(); err != nil {
+		return err
+	}
+	if err := startRuntime(o.library); err != nil {
+		return err
+	}
+	s := &server{
+		models:  &repository{folder: o.folder, threads: o.threads, loaded: map[string]*model{}},
+		limiter: &wire.Limiter{Limits: o.limits},
+	}
+	grpcListener, err := net.Listen("tcp", o.grpcAddress)
+	if err != nil {
+		return err
+	}
+	httpListener, err := net.Listen("tcp", o.httpAddress)
+	if err != nil {
+		return err
+	}
+	// Fixed windows spare each call the pings with which gRPC would size them.
+	const window = 4 << 20
+	grpcServer := grpc.NewServer(grpc.MaxRecvMsgSize(int(min(o.limits.BodyBytes, math.MaxInt32))), grpc.NumStreamWorkers(16),
+		grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(4*window))
+	inference.RegisterGRPCInferenceServiceServer(grpcServer, s)
+
+	slog.Info("Serving", "http", httpListener.Addr(), "grpc", grpcListener.Addr(), "models", o.folder)
+	group, ctx := errgroup.WithContext(ctx)
+	context.AfterFunc(ctx, grpcServer.GracefulStop)
+	group.Go(func() error { return grpcServer.Serve(grpcListener) })
+	group.Go(func() error { return wire.Serve(ctx, httpListener, s.restHandler()) })
+	return group.Wait()
+}
+
+func serverMetadata() *inference.ServerMetadataResponse {
+	return &inference.ServerMetadataResponse{Name: Name, Version: version.String(), Extensions: []string{"model_repository", "binary_tensor_data"}}
+}

@@ -1,0 +1,146 @@
+package wire
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+// bodyTimeout keeps a caller that stalls from holding its place for ever.
+const bodyTimeout = 2 * time.Minute
+
+// Limits bound what a process takes on. Past one, it refuses at once.
+type Limits struct {
+	// BodyBytes bounds one request or reply, and BufferBytes all the request bodies held at a time.
+	BodyBytes, BufferBytes int64
+	Requests               int64
+}
+
+// DefaultLimits are the documented limits.
+var DefaultLimits = Limits{BodyBytes: 64 << 20, BufferBytes: 512 << 20, Requests: 1024}
+
+// Bind sets the defaults and adds a flag for each limit.
+func (l *Limits) Bind(flags *flag.FlagSet) {
+	flags.Int64Var(&l.BodyBytes, "max-body-bytes", DefaultLimits.BodyBytes, "Largest request or reply.")
+	flags.Int64Var(&l.BufferBytes, "max-buffer-bytes", DefaultLimits.BufferBytes, "Most bytes of request bodies held at a time.")
+	flags.Int64Var(&l.Requests, "max-requests", DefaultLimits.Requests, "Most requests in flight.")
+}
+
+// Validate refuses limits that would refuse everything.
+func (l Limits) Validate() error {
+	if l.BodyBytes < 1 || l.Requests < 1 || l.BufferBytes < l.BodyBytes {
+		return errors.New("--max-body-bytes and --max-requests must be positive, and --max-buffer-bytes at least --max-body-bytes")
+	}
+	return nil
+}
+
+// Limiter holds requests to Limits.
+type Limiter struct {
+	Limits
+	requests, bytes atomic.Int64
+}
+
+// InFlight is the number of admitted requests.
+func (l *Limiter) InFlight() int64 { return l.requests.Load() }
+
+// Ticket is one admitted request.
+type Ticket struct {
+	limiter *Limiter
+	bytes   int64
+}
+
+// Admit takes a request on. The caller releases the ticket.
+func (l *Limiter) Admit() (*Ticket, error) {
+	if l.requests.Add(1) > l.Requests {
+		l.requests.Add(-1)
+		return nil, Busy.Errorf("too many requests in flight: the limit is %d", l.Requests)
+	}
+	return &Ticket{limiter: l}, nil
+}
+
+// Release gives back the request's place and its bytes.
+func (t *Ticket) Release() {
+	t.limiter.bytes.Add(-t.bytes)
+	t.limiter.requests.Add(-1)
+}
+
+func (t *Ticket) charge(bytes int) error {
+	t.bytes += int64(bytes)
+	if t.limiter.bytes.Add(int64(bytes)) > t.limiter.BufferBytes {
+		return Busy.Errorf("too many large requests in flight: the limit is %d bytes in all", t.limiter.BufferBytes)
+	}
+	return nil
+}
+
+// ReadBody reads a request's whole body, without its gzip. For gRPC that is one plain frame.
+func (t *Ticket) ReadBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	limit := t.limiter.BodyBytes
+	stalled := time.AfterFunc(bodyTimeout, func() { _ = http.NewResponseController(w).SetReadDeadline(time.Now()) })
+	body, err := readAll(r.Body, r.ContentLength, limit, t.charge)
+	stalled.Stop()
+	if _, isOurs := errors.AsType[*Error](err); err != nil && !isOurs {
+		err = BadRequest.Errorf("reading the body: %v", err)
+	}
+	received := len(body)
+	switch encoding := r.Header.Get("Content-Encoding"); {
+	case err != nil:
+	case IsGRPC(r):
+		body, err = PlainFrame(body, limit)
+	case strings.EqualFold(encoding, "gzip"):
+		body, err = gunzip(nil, body, limit)
+	case encoding != "" && encoding != "identity":
+		err = BadRequest.Errorf("Content-Encoding is %q; only gzip is understood", encoding)
+	}
+	if err == nil && len(body) > received {
+		err = t.charge(len(body) - received)
+	}
+	return body, err
+}
+
+// readAll grows its buffer only as bytes arrive, so a stated length alone costs little.
+func readAll(body io.Reader, stated, limit int64, charge func(int) error) ([]byte, error) {
+	if stated > limit {
+		return nil, tooLarge(limit)
+	}
+	var buffer []byte
+	for {
+		if len(buffer) == cap(buffer) {
+			more := max(len(buffer), 512)
+			if left := int(stated) - len(buffer); left >= 0 {
+				more = min(max(more, 64<<10), left+1)
+			}
+			buffer = slices.Grow(buffer, more)
+		}
+		n, err := body.Read(buffer[len(buffer):cap(buffer)])
+		if buffer = buffer[:len(buffer)+n]; int64(len(buffer)) > limit {
+			return nil, tooLarge(limit)
+		}
+		if refusal := charge(n); refusal != nil {
+			return nil, refusal
+		}
+		if errors.Is(err, io.EOF) {
+			return buffer, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+func tooLarge(limit int64) error {
+	return TooLarge.Errorf("the body is larger than the limit of %d bytes", limit)
+}
+
+// Args are the flags that give another process these limits. Defaults need none.
+func (l Limits) Args() []string {
+	if l == DefaultLimits {
+		return nil
+	}
+	return []string{fmt.Sprint("--max-body-bytes=", l.BodyBytes), fmt.Sprint("--max-buffer-bytes=", l.BufferBytes), fmt.Sprint("--max-requests=", l.Requests)}
+}
