@@ -42,6 +42,10 @@ func (j *job) wireLauncher(pod *corev1.PodTemplateSpec, _ int) error {
 	main.Env = append(main.Env, j.launcherEnv()...)
 	if j.launcherIsWorker() {
 		pod.Labels[jobapi.ReplicaIndexLabel] = "0"
+		if j.implementation() == v2beta1.OpenMPI {
+			// Open MPI 5 knows the host file's first line for its own host only if it looks names up.
+			main.Env = append(main.Env, corev1.EnvVar{Name: "PRTE_MCA_prte_do_not_resolve", Value: "0"})
+		}
 	} else {
 		// Without these, NVIDIA's runtime gives a pod that asks for no GPU all of them.
 		main.Env = append(main.Env, corev1.EnvVar{Name: "NVIDIA_VISIBLE_DEVICES"}, corev1.EnvVar{Name: "NVIDIA_DRIVER_CAPABILITIES"})
