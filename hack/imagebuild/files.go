@@ -41,10 +41,15 @@ func (b builder) compile(program binary, version, arch, output string) error {
 	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", output,
 		"-ldflags=-s -w -X github.com/quintet-ml/quintet/shared/version.release="+version, ".")
 	build.Dir = filepath.Join(b.root, program.Package)
-	build.Env = append(build.Environ(), "GOOS=linux", "GOARCH="+arch, "CGO_ENABLED="+cgo)
+	settings := []string{"GOOS=linux", "GOARCH=" + arch, "CGO_ENABLED=" + cgo}
+	if program.Tool != "" {
+		build.Dir, build.Args[len(build.Args)-1] = filepath.Join(b.root, "hack", "tools", program.Tool), "tool"
+		settings = append(settings, "GOWORK=off")
+	}
+	build.Env = append(build.Environ(), settings...)
 	build.Stdout, build.Stderr = os.Stderr, os.Stderr
 	if err := build.Run(); err != nil {
-		return fmt.Errorf("compiling %s: %w", program.Package, err)
+		return fmt.Errorf("compiling %s: %w", program.Path, err)
 	}
 	return nil
 }

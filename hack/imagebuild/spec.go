@@ -44,7 +44,9 @@ type spec struct {
 type binary struct {
 	// Package is the command's folder, from the top of the repository.
 	Package string `json:"package"`
-	// Path defaults to the folder's name, at the top of the image.
+	// Tool names, in place of Package, a Go program that is pinned under hack/tools.
+	Tool string `json:"tool"`
+	// Path defaults to the program's name, at the top of the image.
 	Path string `json:"path"`
 	Cgo  bool   `json:"cgo"`
 }
@@ -100,7 +102,7 @@ func loadSpec(root, name string) (*spec, error) {
 	}
 	for i, b := range s.Binaries {
 		if b.Path == "" {
-			s.Binaries[i].Path = "/" + path.Base(b.Package)
+			s.Binaries[i].Path = "/" + path.Base(b.Package+b.Tool)
 		}
 	}
 	needsLibc := len(s.Conda) > 0 || len(s.Debian) > 0 || slices.ContainsFunc(s.Binaries, func(b binary) bool { return b.Cgo })

@@ -4,4 +4,6 @@ testOnly: true
 base: debian
 debian: [curl]
 certificates: true
+files:
+  /usr/local/bin/nslookup: nslookup.sh
 command: [bash]

@@ -60,7 +60,7 @@ func InstallChart(chart string, values ...string) *Release {
 	DeferCleanup(func() {
 		delete(operatorNamespaces, r.Namespace.Name)
 		if os.Getenv("KEEP") == "" {
-			Command("helm", "uninstall", chart, "--namespace", r.Namespace.Name, "--ignore-not-found", "--wait", "--cascade=foreground")
+			r.uninstall()
 		}
 	})
 	r.Upgrade(values...)
@@ -80,6 +80,11 @@ func (r *Release) Upgrade(values ...string) {
 		Fail(err.Error())
 	}
 	r.Namespace.awaitNoTerminatingPods()
+}
+
+func (r *Release) uninstall() {
+	GinkgoHelper()
+	Command("helm", "uninstall", r.Chart, "--namespace", r.Namespace.Name, "--ignore-not-found", "--wait", "--cascade=foreground")
 }
 
 // removeDemoReleases keeps a demo's operator on the local cluster from acting on the suite's objects.

@@ -39,14 +39,15 @@ func SecureRegistry() Registry {
 // It runs again when restore is called, or else when the spec ends.
 func Outage(service string) (restore func()) {
 	GinkgoHelper()
-	requireLocalCluster()
+	RequireLocalCluster()
 	restore = func() { Command("hack/cluster.sh", "start", service) }
 	DeferCleanup(restore)
 	Command("hack/cluster.sh", "stop", service)
 	return restore
 }
 
-func requireLocalCluster() {
+// RequireLocalCluster skips a spec that must not run on a cluster that the user named. CI names none.
+func RequireLocalCluster() {
 	GinkgoHelper()
 	if os.Getenv("KUBE_CONTEXT") != "" {
 		Skip("this spec needs the local cluster, and KUBE_CONTEXT names another")
@@ -55,7 +56,7 @@ func requireLocalCluster() {
 
 func localFile(name string) string {
 	GinkgoHelper()
-	requireLocalCluster()
+	RequireLocalCluster()
 	return filepath.Join(os.Getenv("QUINTET_CACHE"), "cluster", name)
 }
 

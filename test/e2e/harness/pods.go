@@ -64,7 +64,8 @@ func (n *Namespace) Evict(pod string) {
 // Kill sends SIGKILL to a pod's first container from outside, as the kernel's OOM killer would.
 func (n *Namespace) Kill(pod string) {
 	GinkgoHelper()
-	requireLocalCluster()
+	RequireLocalCluster()
+	Eventually(n.Field("pod/"+pod, "{.status.containerStatuses[0].state.running}")).ShouldNot(BeEmpty())
 	id := n.Get("pod/"+pod, "{.status.containerStatuses[0].containerID}")
 	Command("hack/cluster.sh", "ctr", "tasks", "kill", "--signal=SIGKILL", strings.TrimPrefix(id, "containerd://"))
 }

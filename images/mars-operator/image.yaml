@@ -1,0 +1,4 @@
+chart: mars-operator
+binaries:
+  - package: mars-operator/cmd/mars-operator
+entrypoint: [/mars-operator]

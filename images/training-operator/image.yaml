@@ -1,0 +1,4 @@
+chart: training-operator
+binaries:
+  - package: training-operator/cmd/training-operator
+entrypoint: [/training-operator]

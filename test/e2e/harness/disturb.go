@@ -1,0 +1,52 @@
+//go:build e2e
+
+package harness
+
+import (
+	"context"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+)
+
+// Disturb puts the operator through a crash, an upgrade to two replicas, a handover between them, and an uninstall.
+// It calls meanwhile when no operator is installed, then installs it again.
+func (r *Release) Disturb(meanwhile func()) {
+	GinkgoHelper()
+	By("killing the operator")
+	Eventually(r.leader).ShouldNot(BeEmpty())
+	crashed := r.leader()
+	r.Namespace.Kill(crashed)
+	Eventually(r.Namespace.Field("pod/"+crashed, "{.status.containerStatuses[0]['restartCount','ready']}")).Should(Equal("1 true"))
+
+	r.Upgrade("replicas=2", "podAnnotations.upgraded=yes")
+	Eventually(r.leader).ShouldNot(BeElementOf("", crashed))
+
+	By("evicting the leader")
+	evicted := r.leader()
+	r.Namespace.Evict(evicted)
+	Eventually(r.leader).ShouldNot(BeElementOf("", evicted))
+
+	By("uninstalling the chart")
+	r.uninstall()
+	Eventually(r.Namespace.Pods("")).Should(BeEmpty())
+	meanwhile()
+	r.Upgrade()
+}
+
+// leader names the pod that holds the operator's Lease, if that pod exists.
+func (r *Release) leader() string {
+	GinkgoHelper()
+	leases, err := Clientset().CoordinationV1().Leases(r.Namespace.Name).List(context.Background(), metav1.ListOptions{})
+	Expect(err).NotTo(HaveOccurred())
+	pods := r.Namespace.UIDs("")
+	for _, lease := range leases.Items {
+		if pod, _, _ := strings.Cut(ptr.Deref(lease.Spec.HolderIdentity, ""), "_"); pods[pod] != "" {
+			return pod
+		}
+	}
+	return ""
+}
