@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,6 +18,9 @@ const (
 	parallelWrites = 32
 	batchGrowth    = 8
 )
+
+// errNamespaceEnding means that the job itself is about to be deleted.
+var errNamespaceEnding = errors.New("the namespace is being deleted")
 
 // refusal is an error that a retry won't mend until someone acts, so it shows in status.
 type refusal struct{ Notice }
@@ -82,6 +86,10 @@ func (a actor) createChild(ctx context.Context, c creation) error {
 	if err = a.client.Create(ctx, child); err == nil {
 		a.registry.answered(a.jobKey(), key, child)
 		return nil
+	}
+	if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		a.registry.answered(a.jobKey(), key, nil)
+		return errNamespaceEnding
 	}
 	// A full quota answers before a name clash does, so any failure may hide a child that exists.
 	if found, lookupErr := a.lookUp(ctx, c.ofType, c.name); found {

@@ -100,8 +100,8 @@ func (p *planner) failureOfBatch(role *roleState, job *batchv1.Job) failure {
 		return failed
 	}
 	notice := Notice{cmp.Or(condition.Reason, p.reasons.Failed), cmp.Or(condition.Message, p.subject()+" has failed")}
-	if failures := p.failedPods(role, job); len(failures) > 0 && condition.Reason == batchv1.JobReasonBackoffLimitExceeded {
-		failed = failures[len(failures)-1]
+	if last, known := p.lastFailedPod(role, job); known && condition.Reason == batchv1.JobReasonBackoffLimitExceeded {
+		failed = last
 		if reason := failed.pod.Status.Reason; reason != "" {
 			notice.Reason += "/" + reason
 		}
@@ -116,6 +116,23 @@ func (p *planner) firstFailedPod(role *roleState, job *batchv1.Job) (failure, bo
 		return failures[0], true
 	}
 	return failure{}, false
+}
+
+// lastFailedPod falls back on the status, since a Job deletes a pod that restarted too often.
+func (p *planner) lastFailedPod(role *roleState, job *batchv1.Job) (failure, bool) {
+	if failures := p.failedPods(role, job); len(failures) > 0 {
+		return failures[len(failures)-1], true
+	}
+	last := p.before.LastFailure
+	if last == nil || last.Role != role.Name {
+		return failure{}, false
+	}
+	return failure{
+		role: role, pod: &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: last.Pod}, Spec: corev1.PodSpec{NodeName: last.Node}},
+		Verdict: exitcode.Verdict{
+			Class: exitcode.Class(last.Class), Container: last.Container, ExitCode: last.ExitCode, Reason: last.Reason, Message: last.Message, Time: last.Time.Time,
+		},
+	}, true
 }
 
 // failedPods lists the failures of a batch Job's pods, oldest first, also of those just deleted.

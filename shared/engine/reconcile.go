@@ -65,6 +65,9 @@ func (r *reconciler[J]) Reconcile(ctx context.Context, request ctrl.Request) (ct
 		return ctrl.Result{}, nil
 	}
 	wake, err := r.pass(ctx, job, spec, remembered)
+	if errors.Is(err, errNamespaceEnding) {
+		return ctrl.Result{}, nil
+	}
 	if apierrors.IsConflict(err) {
 		// The job was edited meanwhile, and the watch brings that.
 		return ctrl.Result{RequeueAfter: time.Second}, nil

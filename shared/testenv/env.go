@@ -106,9 +106,21 @@ func binaries() string {
 	if assets := os.Getenv("KUBEBUILDER_ASSETS"); assets != "" {
 		return assets
 	}
-	fetch := exec.Command(RepoPath("hack", "envtest-assets.sh"))
+	return folderFrom("envtest-assets.sh")
+}
+
+// PodGroupCRDs returns a folder with the real CRDs of Volcano and scheduler-plugins, for Options.CRDPaths.
+func PodGroupCRDs() string {
+	ginkgo.GinkgoHelper()
+	return folderFrom("podgroups/crds.sh")
+}
+
+// folderFrom runs a script under hack/ that prints a folder.
+func folderFrom(script string) string {
+	ginkgo.GinkgoHelper()
+	fetch := exec.Command(RepoPath("hack", script))
 	fetch.Stderr = os.Stderr
 	out, err := fetch.Output()
-	gomega.Expect(err).NotTo(gomega.HaveOccurred(), "fetching kube-apiserver and etcd; or set KUBEBUILDER_ASSETS")
+	gomega.Expect(err).NotTo(gomega.HaveOccurred(), "running hack/%s", script)
 	return strings.TrimSpace(string(out))
 }

@@ -74,7 +74,7 @@ func (e *Env) userWithChartRole(server *envtest.Environment, chart string) *rest
 		Subjects:   []rbacv1.Subject{{APIGroup: rbacv1.GroupName, Kind: rbacv1.UserKind, Name: chart}},
 	})).To(gomega.Succeed())
 
-	rule := role.Rules[0]
+	rule := role.Rules[len(role.Rules)-1]
 	gomega.Eventually(func() (bool, error) {
 		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
 			User:               chart,

@@ -1,0 +1,37 @@
+// Package enginetest is the behaviour suite that every job kind runs, on a real API server with
+// stand-ins for the kubelet and for the batch Job controller.
+package enginetest
+
+import (
+	"github.com/onsi/ginkgo/v2"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/quintet-ml/quintet/shared/engine"
+	"github.com/quintet-ml/quintet/shared/testenv"
+)
+
+// Subject is a job kind under test.
+type Subject struct {
+	// Env returns the suite's API server, which needs testenv.PodGroupCRDs.
+	Env func() *testenv.Env
+	// Setup adds the kind's controller.
+	Setup func(ctrl.Manager, engine.Options) error
+	// Manifest is a job named "job", with two of the role Worker and one of the role Leader.
+	Manifest string
+	// Leader is the role whose success ends the job.
+	Leader string
+	// LeaderIsBatch means that it runs as a batch Job.
+	LeaderIsBatch bool
+	// RolesPath and PolicyPath lead to the replica specs and to the fields of jobapi.Lifecycle, with dots.
+	RolesPath, PolicyPath string
+	// WorkerGang is the name of the workers' PodGroup.
+	WorkerGang string
+}
+
+// Behaviour declares the specs.
+func (s Subject) Behaviour() {
+	ginkgo.Describe("life cycle", s.lifeCycle)
+	ginkgo.Describe("failures", s.failures)
+	ginkgo.Describe("obstacles", s.obstacles)
+	ginkgo.Describe("faults", s.faults)
+}
