@@ -31,6 +31,9 @@ spec:
             - name: pytorch
               image: registry.quintet.internal/example-pytorch:1
               command: [torchrun, /programs/pytorch_ddp.py, --steps=20000, --pause=0.05, --checkpoint=/checkpoints/state.pt]
+              env:
+                # Without this, torchrun 2.13 leaves a worker that joins late waiting for the master's address.
+                - {name: TORCH_DISABLE_SHARE_RDZV_TCP_STORE, value: "1"}
               volumeMounts:
                 - {name: checkpoints, mountPath: /checkpoints}
           volumes:

@@ -31,7 +31,7 @@ func (r *Release) Disturb(meanwhile func()) {
 	Eventually(r.leader).ShouldNot(BeElementOf("", evicted))
 
 	By("uninstalling the chart")
-	r.uninstall()
+	r.Uninstall()
 	Eventually(r.Namespace.Pods("")).Should(BeEmpty())
 	meanwhile()
 	r.Upgrade()

@@ -60,7 +60,7 @@ func InstallChart(chart string, values ...string) *Release {
 	DeferCleanup(func() {
 		delete(operatorNamespaces, r.Namespace.Name)
 		if os.Getenv("KEEP") == "" {
-			r.uninstall()
+			r.Uninstall()
 		}
 	})
 	r.Upgrade(values...)
@@ -82,7 +82,8 @@ func (r *Release) Upgrade(values ...string) {
 	r.Namespace.awaitNoTerminatingPods()
 }
 
-func (r *Release) uninstall() {
+// Uninstall removes the release and leaves its CRDs. Upgrade installs it again.
+func (r *Release) Uninstall() {
 	GinkgoHelper()
 	Command("helm", "uninstall", r.Chart, "--namespace", r.Namespace.Name, "--ignore-not-found", "--wait", "--cascade=foreground")
 }
