@@ -76,8 +76,8 @@ var Conversions = []Conversion{
 	{NetDef, ONNX, "caffe2"},
 	{MXNetParams, ONNX, "pytorch"},
 	{TorchScript, ONNX, "pytorch"},
-	{SKLearn, ONNX, "sklearn"},
-	{XGBoost, ONNX, "sklearn"},
+	{SKLearn, ONNX, "pytorch"},
+	{XGBoost, ONNX, "pytorch"},
 }
 
 // FindConversion reads a pair in any letter case, and refuses an unsupported one with the list of the others.

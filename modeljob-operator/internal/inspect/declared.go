@@ -17,7 +17,7 @@ var shapeless = []format.Format{format.NetDef, format.MXNetParams, format.TorchS
 
 // Onto returns the declared metadata with the findings added. What the files tell wins; what they
 // don't tell is taken from the author.
-func (r Report) Onto(declared artifact.Metadata, kind format.Format) artifact.Metadata {
+func (r Findings) Onto(declared artifact.Metadata, kind format.Format) artifact.Metadata {
 	declared.Format, declared.Framework = string(kind), cmp.Or(declared.Framework, kind.Framework())
 	declared.Signature.Inputs = combined(r.Inputs, declared.Signature.Inputs, kind)
 	declared.Signature.Outputs = combined(r.Outputs, declared.Signature.Outputs, kind)

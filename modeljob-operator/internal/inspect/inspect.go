@@ -17,10 +17,10 @@ import (
 	"github.com/quintet-ml/quintet/shared/artifact"
 )
 
-// Report is what a model's files tell.
-type Report struct {
+// Findings are what a model's files tell.
+type Findings struct {
 	artifact.Signature
-	// Facts are further findings, such as the number of parameters.
+	// Facts are further ones, such as the number of parameters.
 	Facts map[string]string
 	// Files are those that were read or found to be needed, the main one first.
 	Files []string
@@ -57,12 +57,15 @@ var readers = map[format.Format]reader{
 	format.Others:      {read: func(*model, []*source) {}},
 }
 
+// maxDimension is the largest whole number that every JSON reader keeps exact.
+const maxDimension = 1 << 53
+
 // vaguePatterns find a file of a format that was named, but are no evidence of that format.
 var vaguePatterns = []string{"*.pb", "*.xml", "*.json", "*.pth"}
 
 // model is a model being read.
 type model struct {
-	Report
+	Findings
 	folder fs.FS
 }
 
@@ -107,21 +110,21 @@ func match(names, patterns []string) (matches []string, pattern string) {
 }
 
 // Read checks that the named files of a folder are a model of the format. An error names the file at fault.
-func Read(folder fs.FS, names []string, kind format.Format) (Report, error) {
+func Read(folder fs.FS, names []string, kind format.Format) (Findings, error) {
 	how, m := readers[kind], &model{folder: folder}
 	var files []*source
 	for _, patterns := range how.parts {
 		matches, pattern := match(names, patterns)
 		if len(matches) == 0 {
-			return Report{}, missingFile(names, kind, patterns)
+			return Findings{}, missingFile(names, kind, patterns)
 		}
 		if len(matches) > 1 && !how.sharded {
-			return Report{}, fmt.Errorf("a model of format %s has one file named %s, and this one has %s", kind, pattern, listed(matches))
+			return Findings{}, fmt.Errorf("a model of format %s has one file named %s, and this one has %s", kind, pattern, listed(matches))
 		}
 		for _, name := range matches {
 			file, err := folder.Open(name)
 			if err != nil {
-				return Report{}, err
+				return Findings{}, err
 			}
 			defer file.Close()
 			files, m.Files = append(files, openSource(name, file)), append(m.Files, name)
@@ -131,11 +134,11 @@ func Read(folder fs.FS, names []string, kind format.Format) (Report, error) {
 		how.read(m, files)
 	}
 	if err := firstFault(files, kind); err != nil {
-		return Report{}, err
+		return Findings{}, err
 	}
 	markUnknown(m.Inputs)
 	markUnknown(m.Outputs)
-	return m.Report, nil
+	return m.Findings, nil
 }
 
 func missingFile(names []string, kind format.Format, patterns []string) error {
@@ -184,6 +187,10 @@ func markUnknown(tensors []artifact.Tensor) {
 	for i, t := range tensors {
 		if t.Name == "" {
 			t.Unknown = append(t.Unknown, "name")
+		}
+		// Nonsense in a file can lead inference below -1.
+		if slices.ContainsFunc(t.Size, func(size int64) bool { return size < -1 || size > maxDimension }) {
+			t.Size = nil
 		}
 		// A PMML field has no size to know.
 		if t.Size == nil && t.OpType == "" {

@@ -1,6 +1,10 @@
 package inspect
 
-import "github.com/quintet-ml/quintet/shared/artifact"
+import (
+	"regexp"
+
+	"github.com/quintet-ml/quintet/shared/artifact"
+)
 
 // Field numbers of caffe2.proto.
 const (
@@ -11,16 +15,14 @@ const (
 func readNetDef(m *model, files []*source) {
 	predict, init := files[0], files[1]
 	for op := range predict.message().all(netOp) {
-		m.count(op.get(netOpType).text())
+		m.count(netDefOpType(op))
 	}
-	if len(m.Layers) == 0 || m.Layers[""] > 0 {
-		predict.fail("it has no operators with a type")
+	if len(m.Layers) == 0 {
+		predict.fail("it has no operators")
 	}
 	filled := map[string]bool{}
 	for op := range init.message().all(netOp) {
-		if op.get(netOpType).text() == "" {
-			init.fail("it has an operator without a type")
-		}
+		netDefOpType(op)
 		filled[op.get(netOpOutput).text()] = true
 	}
 	// If init_net.pb fills the real inputs with dummies, they can't be told from weights, and none is listed.
@@ -32,4 +34,15 @@ func readNetDef(m *model, files []*source) {
 	for _, name := range predict.message().texts(netExternalOutput) {
 		m.Outputs = append(m.Outputs, artifact.Tensor{Name: name})
 	}
+}
+
+var identifier = regexp.MustCompile(`^[\w:.]+$`)
+
+// netDefOpType is what tells a NetDef from any other protobuf message.
+func netDefOpType(op field) string {
+	kind := op.get(netOpType).text()
+	if !identifier.MatchString(kind) {
+		op.file.fail("it has an operator without a type")
+	}
+	return kind
 }

@@ -1,0 +1,4 @@
+chart: modeljob-operator
+binaries:
+  - package: modeljob-operator/cmd/modeljob-operator
+entrypoint: [/modeljob-operator]

@@ -1,0 +1,217 @@
+package controllers_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/quintet-ml/quintet/modeljob-operator/api/v1alpha1"
+	"github.com/quintet-ml/quintet/modeljob-operator/controllers"
+	"github.com/quintet-ml/quintet/modeljob-operator/internal/task"
+	"github.com/quintet-ml/quintet/shared/conditions"
+	"github.com/quintet-ml/quintet/shared/testenv"
+)
+
+var env *testenv.Env
+
+func TestControllers(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "ModelJob controller")
+}
+
+var _ = BeforeSuite(func() {
+	env = testenv.Start(testenv.Options{Chart: "modeljob-operator", AddToScheme: []func(*runtime.Scheme) error{v1alpha1.AddToScheme}})
+	SetDefaultConsistentlyDuration(300 * time.Millisecond)
+})
+
+const (
+	extraction = `{model: "team/m:v1", extraction: {format: onnx}`
+	conversion = `{model: "team/m:v1", desiredTag: "team/m:onnx", conversion: {mmdnn: {from: torchscript, to: ONNX}}`
+	password   = "pass-of-the-test"
+
+	outcomeOfSuccess = `{"message": "stored", "source": {"digest": "sha256:a"}, "result": {"digest": "sha256:b", "format": "ONNX"}, "inputs": "x float32[1]", "layers": 3}`
+)
+
+// scene is one namespace with one ModelJob. It stands in for the Job controller and the kubelet, which envtest lacks.
+type scene struct {
+	ctx       context.Context
+	namespace string
+	name      string
+	settings  controllers.Settings
+	manager   *testenv.Manager
+}
+
+func newScene() *scene {
+	s := &scene{ctx: context.Background(), name: "job", settings: controllers.SettingsFromEnv()}
+	s.namespace = env.NewNamespace(s.ctx)
+	s.settings.Registry, s.settings.ImageConfigNamespace = "registry.test", s.namespace
+	return s
+}
+
+func (s *scene) startWith(traffic *testenv.Traffic) *scene {
+	reconciler := &controllers.ModelJobReconciler{Settings: s.settings, Namespace: s.namespace, Recheck: 50 * time.Millisecond}
+	s.manager = env.StartManagerWith(traffic, s.namespace, reconciler.SetupWithManager)
+	return s
+}
+
+func (s *scene) start() *scene { return s.startWith(&testenv.Traffic{}) }
+
+func (s *scene) named(name string) *scene {
+	other := *s
+	other.name = name
+	return &other
+}
+
+func (s *scene) tryApply(manifest string) error {
+	return env.CreateStrictly(s.ctx, s.namespace, testenv.ParseManifests("---\n" + manifest)[0])
+}
+
+func (s *scene) apply(manifest string) {
+	GinkgoHelper()
+	Expect(s.tryApply(manifest)).To(Succeed())
+}
+
+// manifest takes a spec in flow style without its closing brace, and further fields.
+func (s *scene) manifest(spec string, more ...string) string {
+	return fmt.Sprintf("{apiVersion: kleveross.io/v1alpha1, kind: ModelJob, metadata: {name: %s}, spec: %s}}", s.name, strings.Join(append([]string{spec}, more...), ", "))
+}
+
+func (s *scene) create(spec string, more ...string) *scene {
+	GinkgoHelper()
+	s.apply(s.manifest(spec, more...))
+	return s
+}
+
+func (s *scene) secret(name, data string) {
+	GinkgoHelper()
+	s.apply(fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: %s}, stringData: %s}", name, data))
+}
+
+func (s *scene) get(name string, object client.Object) error {
+	return env.Client.Get(s.ctx, client.ObjectKey{Namespace: s.namespace, Name: name}, object)
+}
+
+func (s *scene) patch(object client.Object, patch string) error {
+	return env.Client.Patch(s.ctx, object, client.RawPatch(types.MergePatchType, []byte(patch)))
+}
+
+func (s *scene) modelJob() *v1alpha1.ModelJob {
+	GinkgoHelper()
+	job := &v1alpha1.ModelJob{}
+	Expect(s.get(s.name, job)).To(Succeed())
+	Expect(conditions.Check(job)).To(Succeed())
+	return job
+}
+
+// state is "PHASE/REASON: MESSAGE".
+func (s *scene) state() string {
+	status, reason := s.modelJob().Status, ""
+	for _, kind := range []string{conditions.Blocked, conditions.Succeeded, conditions.Failed} {
+		if meta.IsStatusConditionTrue(status.Conditions, kind) {
+			reason = meta.FindStatusCondition(status.Conditions, kind).Reason
+		}
+	}
+	return fmt.Sprintf("%s/%s: %s", status.Phase, reason, status.Message)
+}
+
+func (s *scene) reaches(prefix, text string) {
+	GinkgoHelper()
+	Eventually(s.state).Should(And(HavePrefix(prefix), ContainSubstring(text)))
+}
+
+func (s *scene) jobs() []batchv1.Job {
+	list := &batchv1.JobList{}
+	Expect(env.Client.List(s.ctx, list, client.InNamespace(s.namespace))).To(Succeed())
+	return list.Items
+}
+
+func (s *scene) job() *batchv1.Job {
+	GinkgoHelper()
+	job := &batchv1.Job{}
+	Eventually(func() error { return s.get(s.name, job) }).Should(Succeed(), s.state)
+	return job
+}
+
+func (s *scene) podSpec() corev1.PodSpec { return s.job().Spec.Template.Spec }
+
+func (s *scene) task() (work task.Task) {
+	Expect(json.Unmarshal([]byte(s.podSpec().Containers[0].Args[1]), &work)).To(Succeed())
+	return work
+}
+
+func (s *scene) deleteJob() {
+	Expect(env.Client.Delete(s.ctx, s.job(), client.PropagationPolicy(metav1.DeletePropagationBackground))).To(Succeed())
+}
+
+// pod makes the Job's pod, if need be, and changes its status.
+func (s *scene) pod(changes ...testenv.PodChange) *corev1.Pod {
+	GinkgoHelper()
+	job := s.job()
+	pod := &corev1.Pod{Spec: job.Spec.Template.Spec, ObjectMeta: metav1.ObjectMeta{
+		Namespace: s.namespace, Name: s.name + "-pod", Labels: job.Spec.Template.Labels,
+		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(job, batchv1.SchemeGroupVersion.WithKind("Job"))},
+	}}
+	Expect(client.IgnoreAlreadyExists(env.Client.Create(s.ctx, pod))).To(Succeed())
+	return env.ChangePod(s.ctx, s.namespace, pod.Name, changes...)
+}
+
+func containerEnds(name string, code int32, reason, message string) testenv.PodChange {
+	return func(pod *corev1.Pod) {
+		pod.Status.Phase = map[bool]corev1.PodPhase{true: corev1.PodSucceeded, false: corev1.PodFailed}[code == 0]
+		status := []corev1.ContainerStatus{{Name: name, State: corev1.ContainerState{
+			Terminated: &corev1.ContainerStateTerminated{ExitCode: code, Reason: reason, Message: message},
+		}}}
+		if name == "executor" {
+			pod.Status.ContainerStatuses = status
+		} else {
+			pod.Status.InitContainerStatuses = status
+		}
+	}
+}
+
+func (s *scene) jobEnds(kind batchv1.JobConditionType, reason string) {
+	GinkgoHelper()
+	Eventually(func() error {
+		job, now, before := s.job(), metav1.Now(), batchv1.JobFailureTarget
+		if job.Status.StartTime = &now; kind == batchv1.JobComplete {
+			job.Status.CompletionTime, job.Status.Succeeded, before = &now, 1, batchv1.JobSuccessCriteriaMet
+		}
+		job.Status.Conditions = []batchv1.JobCondition{{Type: before, Status: "True", Reason: reason}, {Type: kind, Status: "True", Reason: reason}}
+		return env.Client.Status().Update(s.ctx, job)
+	}).Should(Succeed())
+}
+
+func (s *scene) succeed() {
+	GinkgoHelper()
+	s.pod(containerEnds("executor", 0, "", outcomeOfSuccess))
+	s.jobEnds(batchv1.JobComplete, "")
+}
+
+func (s *scene) fail(changes ...testenv.PodChange) {
+	GinkgoHelper()
+	s.pod(changes...)
+	s.jobEnds(batchv1.JobFailed, batchv1.JobReasonBackoffLimitExceeded)
+}
+
+func envOf(container corev1.Container) map[string]string {
+	variables := map[string]string{}
+	for _, variable := range container.Env {
+		if variables[variable.Name] = variable.Value; variable.ValueFrom != nil {
+			variables[variable.Name] = "key " + variable.ValueFrom.SecretKeyRef.Key
+		}
+	}
+	return variables
+}

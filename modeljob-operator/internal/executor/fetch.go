@@ -1,0 +1,138 @@
+package executor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/quintet-ml/quintet/modeljob-operator/internal/folder"
+	"github.com/quintet-ml/quintet/modeljob-operator/internal/task"
+	"github.com/quintet-ml/quintet/modeljob-operator/model"
+	"github.com/quintet-ml/quintet/shared/artifact"
+	"github.com/quintet-ml/quintet/shared/exitcode"
+)
+
+// originFile tells the publishing step what was fetched.
+const originFile = ".origin.json"
+
+type origin struct {
+	task.Model
+	Packaging   artifact.Packaging `json:"packaging"`
+	Annotations map[string]string  `json:"annotations"`
+}
+
+// fetch leaves ormbfile.yaml and model/ in the input folder and, for a conversion, the converter's request.
+func (e *Executor) fetch(ctx context.Context) error {
+	get := e.pull
+	if e.Fetched {
+		get = e.digestInput
+	} else if e.Volume != nil {
+		get = e.copyFromVolume
+	}
+	source, err := get(ctx)
+	if err != nil {
+		return err
+	}
+	e.outcome.Source, e.outcome.Message = source.Model, "fetched "+source.Reference+" ("+source.Digest+")"
+	if err := writeJSON(e.path(task.InputPath, originFile), source); err != nil {
+		return in(exitcode.ErrORMBExportModel, err)
+	}
+	if e.To == "" {
+		return nil
+	}
+	return e.requestConversion()
+}
+
+func (e *Executor) pull(ctx context.Context) (origin, error) {
+	fmt.Fprintln(e.Log, "pulling", e.Source)
+	stored, err := model.Pull(ctx, e.client, *e.Source, e.path(task.InputPath))
+	if errors.Is(err, artifact.ErrInvalid) || errors.Is(err, artifact.ErrTooLarge) || errors.As(err, new(*fs.PathError)) {
+		return origin{}, in(exitcode.ErrORMBExportModel, err)
+	} else if err != nil {
+		return origin{}, in(exitcode.ErrORMBPullModel, err)
+	}
+	return origin{task.Model{Reference: e.Source.String(), Digest: stored.Digest}, stored.Packaging, stored.Annotations}, nil
+}
+
+// copyFromVolume copies, so that the model can't change under the later steps, and a converter sees nothing else of the volume.
+func (e *Executor) copyFromVolume(ctx context.Context) (origin, error) {
+	fmt.Fprintln(e.Log, "copying", e.Volume.Name)
+	if err := e.checkVolumePath(); err != nil {
+		return origin{}, in(exitcode.ErrORMBPullModel, err)
+	}
+	source, err := folder.Open(e.path(task.VolumePath, e.Volume.Path))
+	if err == nil {
+		err = source.CopyTo(e.path(task.InputPath, folder.ModelName), cmp.Or(e.MaxBytes, artifact.DefaultMaxBytes))
+	}
+	if errors.Is(err, fs.ErrPermission) {
+		err = fmt.Errorf("%w; user %d must be able to read it", err, os.Getuid())
+	}
+	if err == nil {
+		err = folder.WriteOrmbfile(e.path(task.InputPath), source.Declared)
+	}
+	if err != nil {
+		return origin{}, in(exitcode.ErrORMBExportModel, errBadModel{fmt.Errorf("%s: %w", e.Volume.Name, err)})
+	}
+	return e.digestInput(ctx)
+}
+
+func (e *Executor) checkVolumePath() error {
+	volume, err := os.OpenRoot(e.path(task.VolumePath))
+	if err != nil {
+		return err
+	}
+	defer volume.Close()
+	if _, err = volume.Stat(e.Volume.Path); errors.Is(err, fs.ErrNotExist) {
+		beside, _ := fs.Glob(volume.FS(), filepath.Join(filepath.Dir(e.Volume.Path), "*"))
+		return fmt.Errorf("%s was %w; there is %v", e.Volume.Name, artifact.ErrNotFound, beside[:min(len(beside), 10)])
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", e.Volume.Name, err)
+	}
+	return nil
+}
+
+// digestInput identifies files that came from no manifest.
+func (e *Executor) digestInput(ctx context.Context) (origin, error) {
+	input, err := e.open(task.InputPath)
+	if err != nil {
+		return origin{}, in(exitcode.ErrORMBExportModel, err)
+	}
+	packed, err := artifact.Pack(ctx, input.Path, artifact.PackOptions{})
+	if err != nil {
+		return origin{}, in(exitcode.ErrORMBExportModel, errBadModel{err})
+	}
+	if e.Volume != nil {
+		return origin{Model: task.Model{Reference: e.Volume.Name, Digest: packed.Digest}}, nil
+	}
+	return origin{Model: task.Model{Reference: e.Source.String(), Digest: packed.Digest}}, nil
+}
+
+// open reads model/ and any ormbfile in one of the pod's folders, which other programs may have written.
+func (e *Executor) open(dir string) (folder.Model, error) {
+	files := e.path(dir, folder.ModelName)
+	if info, err := os.Lstat(files); err != nil || !info.IsDir() {
+		return folder.Model{}, errBadModel{fmt.Errorf("there is no folder %s/%s", dir, folder.ModelName)}
+	}
+	opened, err := folder.Open(e.path(dir))
+	if err != nil {
+		return opened, errBadModel{err}
+	}
+	opened.Path = files
+	return opened, nil
+}
+
+func (e *Executor) inspectInput() (folder.Model, folder.Inspection, error) {
+	input, err := e.open(task.InputPath)
+	if err != nil {
+		return input, folder.Inspection{}, err
+	}
+	inspection, err := input.Inspect(e.From)
+	if err != nil {
+		return input, inspection, errBadModel{err}
+	}
+	return input, inspection, nil
+}
