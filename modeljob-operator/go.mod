@@ -3,7 +3,7 @@ module github.com/quintet-ml/quintet/modeljob-operator
 go 1.26.0
 
 require (
-	github.com/google/go-containerregistry v0.22.1 // indirect
+	github.com/google/go-containerregistry v0.22.1
 	github.com/onsi/ginkgo/v2 v2.34.0
 	github.com/onsi/gomega v1.44.0
 	sigs.k8s.io/controller-runtime v0.25.3

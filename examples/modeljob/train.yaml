@@ -28,7 +28,6 @@ spec:
           volumeMounts:
             - {name: digits, mountPath: /digits}
           env:
-            - {name: USER, value: trainer}
             - {name: OMP_NUM_THREADS, value: "1"}
           command: [python, -W, ignore, -c]
           args:

@@ -111,8 +111,8 @@ func progressOf(pod *corev1.Pod) *state {
 		case waiting == nil:
 			started = true
 		case waiting.Reason == "ErrImagePull" || waiting.Reason == "ImagePullBackOff":
-			// The two alternate, each with its own message.
-			return stuck("ImagePullFailed", "the image %s of pod %s can't be pulled", status.Image, pod.Name)
+			// The two alternate, and are one obstacle.
+			return stuck("ImagePullFailed", "the image %s of pod %s can't be pulled: %s", status.Image, pod.Name, waiting.Message)
 		case !slices.Contains([]string{"", "ContainerCreating", "PodInitializing"}, waiting.Reason):
 			return stuck(asReason(waiting.Reason), "container %s of pod %s can't start: %s", status.Name, pod.Name, waiting.Message)
 		}

@@ -46,6 +46,9 @@ func ParseMetadata(content []byte) (Metadata, error) {
 	return metadata, nil
 }
 
+// spacing matches a line up to its value.
+var spacing = regexp.MustCompile(`(?m)^[ \x{a0}-]*(\w+:[ \x{a0}]+)?`)
+
 // parseDocument returns the only document of a text, or nil if there is none.
 func parseDocument(content []byte) (*yaml.Node, error) {
 	content = bytes.TrimPrefix(content, []byte("\ufeff"))
@@ -54,6 +57,11 @@ func parseDocument(content []byte) (*yaml.Node, error) {
 		document := &yaml.Node{}
 		return document, document.Encode(tree)
 	}
+	if bytes.HasPrefix(bytes.TrimSpace(content), []byte("```")) {
+		return nil, errors.New("line 1: remove the Markdown fence (```) around it")
+	}
+	// Text from web pages has no-break spaces where YAML needs plain ones.
+	content = spacing.ReplaceAllFunc(content, func(match []byte) []byte { return bytes.ReplaceAll(match, []byte("\u00a0"), []byte(" ")) })
 	var only *yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(content)); ; {
 		var document yaml.Node
@@ -135,7 +143,7 @@ func canonicalTime(text string) (string, error) {
 	if text == "" {
 		return "", nil
 	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05", time.DateTime, time.DateOnly} {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05", time.DateTime, time.DateOnly} {
 		if parsed, err := time.Parse(layout, strings.TrimSpace(text)); err == nil && parsed.IsZero() {
 			return "", nil
 		} else if err == nil {

@@ -85,6 +85,7 @@ var _ = Describe("An ormbfile", func() {
 		Entry("with a BOM and CRLF", "\ufeff"+strings.ReplaceAll(cleanOrmbfile, "\n", "\r\n")),
 		Entry("as UTF-16", "\xff\xfe"+strings.Join(strings.Split(cleanOrmbfile, ""), "\x00")+"\x00"),
 		Entry("with other spellings", strings.NewReplacer("dType", "dtype", "hyperP", "hyper_p", "format", "Format", "-1", "None").Replace(cleanOrmbfile)),
+		Entry("with no-break spaces", strings.NewReplacer("  ", "\u00a0\u00a0", "format: ", "format:\u00a0").Replace(cleanOrmbfile)),
 		Entry("between document marks", "---\n"+cleanOrmbfile+"---\n"),
 	)
 	DescribeTable("keeps its metrics' shape", func(text string) {
@@ -101,6 +102,7 @@ var _ = Describe("An ormbfile", func() {
 		Entry(nil, "created: 01/02/2024", `created is "01/02/2024"`),
 		Entry(nil, "format: ONNX\nFormat: H5", "already defined"),
 		Entry(nil, "format: ONNX\n---\nformat: H5", "second document"),
+		Entry(nil, "```yaml\nformat: ONNX\n```", "Markdown fence"),
 		Entry(nil, "format ONNX", "keys and values"),
 	)
 })

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 )
 
 // Push uploads the blobs that the repository lacks, and only then sets the reference's tag.
@@ -87,13 +88,14 @@ func (r *repository) putManifest(ctx context.Context, manifest blob, version str
 	return r.remote.PushReference(ctx, manifest.Descriptor, bytes.NewReader(manifest.content), version)
 }
 
-// Amend stores other metadata with a model's existing layers, and moves the tag that the model was
+// Amend stores other metadata, and further annotations, with a model's existing layers, and moves the tag that the model was
 // resolved by. If that tag has moved since, it stays, and the error is ErrTagMoved; registries have no
 // compare-and-swap, so a move within the last request can't be seen. A model that was resolved by digest
 // gets a new digest and no tag. If nothing changes, nothing is written.
-func (c *Client) Amend(ctx context.Context, model *Artifact, metadata Metadata) (*Artifact, error) {
+func (c *Client) Amend(ctx context.Context, model *Artifact, metadata Metadata, annotations map[string]string) (*Artifact, error) {
+	annotations = merged(model.Annotations, annotations)
 	before, _ := json.Marshal(model.Metadata)
-	if after, err := json.Marshal(metadata); err != nil || bytes.Equal(before, after) {
+	if after, err := json.Marshal(metadata); err != nil || bytes.Equal(before, after) && maps.Equal(annotations, model.Annotations) {
 		return model, err
 	}
 	repo, err := c.open(model.Reference)
@@ -101,8 +103,8 @@ func (c *Client) Amend(ctx context.Context, model *Artifact, metadata Metadata) 
 		return nil, err
 	}
 	amended := *model
-	amended.Metadata = metadata
-	if amended.top, err = repo.withMetadata(ctx, model, metadata); err != nil {
+	amended.Metadata, amended.Annotations = metadata, annotations
+	if amended.top, err = repo.rewrite(ctx, &amended); err != nil {
 		return nil, err
 	}
 	amended.Digest = amended.top.Digest.String()
@@ -127,24 +129,26 @@ func (c *Client) Amend(ctx context.Context, model *Artifact, metadata Metadata) 
 	return &amended, nil
 }
 
-// withMetadata changes one key of the manifest, so that those we don't know survive.
-func (r *repository) withMetadata(ctx context.Context, model *Artifact, metadata Metadata) (blob, error) {
+// rewrite changes single keys of the manifest, so that those we don't know survive.
+func (r *repository) rewrite(ctx context.Context, model *Artifact) (blob, error) {
 	var manifest map[string]json.RawMessage
 	if err := json.Unmarshal(model.top.content, &manifest); err != nil {
 		return blob{}, err
 	}
-	if model.Packaging != ORMB {
-		annotations, err := storedAnnotations(model.Packaging, metadata, model.Annotations)
-		if err != nil {
-			return blob{}, err
-		}
+	annotations, err := storedAnnotations(model.Packaging, model.Metadata, model.Annotations)
+	if err != nil {
+		return blob{}, err
+	}
+	if len(annotations) > 0 {
 		manifest["annotations"], _ = json.Marshal(annotations)
+	}
+	if model.Packaging != ORMB {
 		return newBlob(model.top.MediaType, manifest)
 	}
 	if manifest["config"] == nil {
 		return blob{}, errorf(ErrInvalid, "%s is an index of ormb artifacts; name one of them by its digest", r.ref)
 	}
-	config, err := newBlob(mediaORMBConfig, metadata)
+	config, err := newBlob(mediaORMBConfig, model.Metadata)
 	if err == nil {
 		err = r.pushConfig(ctx, config)
 	}

@@ -62,16 +62,16 @@ var _ = Describe("A registry", func() {
 			})
 			metadata := model.Metadata
 			metadata.Signature.Inputs = []artifact.Tensor{{Name: "x", Size: artifact.Shape{}}}
-			amended := must(f.client.Amend(ctx, model, metadata))
+			amended := must(f.client.Amend(ctx, model, metadata, tree{"more": "1"}))
 			Expect(uploaded.Load()).To(BeNumerically("<", 4096))
 
 			again := must(f.client.Resolve(ctx, f.ref))
 			Expect(again.Digest).To(And(Equal(amended.Digest), Not(Equal(model.Digest))))
 			Expect(again.Metadata).To(Equal(metadata))
-			Expect(again.Annotations).To(Equal(options.Annotations))
+			Expect(again.Annotations).To(Equal(tree{artifact.AnnotationSource: "here", "more": "1"}))
 			Expect(f.pull(ctx)).To(Equal(files))
 			requests := len(f.Requests())
-			Expect(f.client.Amend(ctx, again, metadata)).To(Equal(again))
+			Expect(f.client.Amend(ctx, again, metadata, nil)).To(Equal(again))
 			Expect(f.Requests()).To(HaveLen(requests))
 		})
 	},
@@ -83,11 +83,11 @@ var _ = Describe("A registry", func() {
 	It("keeps a tag that moved, and the tag of a model named by digest", func(ctx context.Context) {
 		old := f.push(ctx, files, options)
 		newer := f.push(ctx, tree{"model.onnx": "newer"}, options)
-		Expect(f.client.Amend(ctx, old, artifact.Metadata{Author: "b"})).Error().To(MatchError(artifact.ErrTagMoved))
+		Expect(f.client.Amend(ctx, old, artifact.Metadata{Author: "b"}, nil)).Error().To(MatchError(artifact.ErrTagMoved))
 
 		pinned := f.ref
 		pinned.Digest = old.Digest
-		amended := must(f.client.Amend(ctx, must(f.client.Resolve(ctx, pinned)), artifact.Metadata{Author: "b"}))
+		amended := must(f.client.Amend(ctx, must(f.client.Resolve(ctx, pinned)), artifact.Metadata{Author: "b"}, nil))
 		Expect(must(f.client.Resolve(ctx, amended.Reference)).Metadata.Author).To(Equal("b"))
 		Expect(must(f.client.Resolve(ctx, f.ref)).Digest).To(Equal(newer.Digest))
 	})

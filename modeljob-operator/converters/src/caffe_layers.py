@@ -45,9 +45,10 @@ class Layer:
         workspace.FeedBlob(name, array)
         return name
 
-    def emit(self, kind: str, inputs: list[str], spare_outputs: int = 0, **arguments: Any) -> str:
+    def emit(self, kind: str, inputs: list[str], **arguments: Any) -> str:
         name = f"{self.message.get('name')}_{len(self.predict.op)}"
-        op = core.CreateOperator(kind, inputs, [name] + [name + "_info"] * spare_outputs, **arguments)
+        # These two must be given a second output, which describes the shape.
+        op = core.CreateOperator(kind, inputs, [name] + [name + "_info"] * (kind in ("Concat", "Reshape")), **arguments)
         workspace.RunOperatorOnce(op)
         self.predict.op.append(op)
         return name
@@ -147,7 +148,7 @@ def eltwise(layer: Layer) -> str:
 
 def concat(layer: Layer) -> str:
     param = layer.param("concat_param")
-    return layer.emit("Concat", layer.inputs, 1, axis=param.get("axis", param.get("concat_dim", 1)))
+    return layer.emit("Concat", layer.inputs, axis=param.get("axis", param.get("concat_dim", 1)))
 
 
 def softmax(layer: Layer) -> str:
@@ -175,7 +176,7 @@ def flatten(layer: Layer) -> str:
 
 def reshape(layer: Layer) -> str:
     shape = layer.param("reshape_param", axis=0, num_axes=-1).part("shape").all("dim")
-    return layer.emit("Reshape", layer.inputs, 1, shape=shape)
+    return layer.emit("Reshape", layer.inputs, shape=shape)
 
 
 # By type in lower case without underscores, which makes old and new names the same.

@@ -28,13 +28,13 @@ def convert(request: Request) -> Report:
         outputs = model(tf.nest.pack_sequence_as(structure, list(inputs)), training=False)
         return dict(zip(names, tf.nest.flatten(outputs)))
 
+    function = tf.function(serve, input_signature=specs).get_concrete_function()
+    root = model
     if modern:
-        archive = keras.export.ExportArchive()
-        archive.track(model)
-        archive.add_endpoint("serving_default", serve, input_signature=specs)
-        archive.write_out(str(request.target), verbose=False)
-    else:
-        tf.saved_model.save(model, str(request.target), signatures=tf.function(serve, input_signature=specs))
+        # Keras 3's own export stores each weight several times.
+        root = tf.Module()
+        root.weights = list(function.variables)
+    tf.saved_model.save(root, str(request.target), signatures=function)
 
     if any(spec.dtype == tf.string for spec in specs):
         return Report(None, "there is no sample for an input of strings")

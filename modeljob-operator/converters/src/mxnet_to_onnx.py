@@ -45,7 +45,7 @@ def convert(request: Request) -> Report:
     inputs = request.inputs_named([node["name"] for node in nodes if node["op"] == "null" and node["name"] in read])
 
     def declare(name: str, element: str, shape: list[int] | None) -> Any:
-        dims = shape and [size if size >= 0 else f"{name}_{axis}" for axis, size in enumerate(shape)]
+        dims = None if shape is None else [size if size >= 0 else f"{name}_{axis}" for axis, size in enumerate(shape)]
         return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(element)), dims)
 
     body = helper.make_graph(
@@ -57,6 +57,9 @@ def convert(request: Request) -> Report:
     )
     model = helper.make_model(body, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=IR_VERSION)
     path = request.target / onnx_model.FILE_NAME
-    onnx.save(onnx.shape_inference.infer_shapes(model, strict_mode=True, data_prop=True), str(path))
-    onnx_model.load(path)(samples(inputs)[0])
+    onnx.save(model, str(path))
+    # Running it shows the outputs' sizes, also where shape inference gives up.
+    for output, one, other in zip(model.graph.output, *map(onnx_model.load(path), samples(inputs))):
+        output.CopyFrom(declare(output.name, dtype, [a if a == b else -1 for a, b in zip(one.shape, other.shape)]))
+    onnx.save(model, str(path))
     return Report(None, "MXNet isn't available, so only the result was run")

@@ -12,6 +12,21 @@ from caffe2.python.onnx import frontend
 from conversion import Report, Request, compare, samples
 
 
+class Exporter(frontend.Caffe2Frontend):
+    """Adds two operators that our conversion from Caffe writes and Caffe2's exporter lacks."""
+
+    @classmethod
+    def caffe2_op_to_onnx_node(cls, op: Any, shapes: Any) -> tuple[list[Any], list[Any]]:
+        arguments = {argument.name: argument for argument in op.arg}
+        if op.type == "Copy":
+            return [onnx.helper.make_node("Identity", op.input, op.output)], []
+        if op.type == "PadImage" and set(arguments) == {"pads", "mode"} and arguments["mode"].s == b"constant":
+            top, left, bottom, right = arguments["pads"].ints
+            pads = [0, 0, top, left, 0, 0, bottom, right]
+            return [onnx.helper.make_node("Pad", op.input, op.output, pads=pads)], []
+        return super().caffe2_op_to_onnx_node(op, shapes)
+
+
 def convert(request: Request) -> Report:
     predict, init = (caffe2_pb2.NetDef.FromString(path.read_bytes()) for path in request.files[:2])
     predict.name = predict.name or "net"
@@ -29,7 +44,7 @@ def convert(request: Request) -> Report:
     trials = samples(inputs)
     source = netdef_model.load(init, predict, names)
     types = {name: (onnx.mapping.NP_TYPE_TO_TENSOR_TYPE[a.dtype], a.shape) for name, a in zip(names, trials[0])}
-    model = frontend.caffe2_net_to_onnx_model(copy.deepcopy(predict), copy.deepcopy(init), types)
+    model = Exporter.caffe2_net_to_onnx_model(copy.deepcopy(predict), copy.deepcopy(init), types)
 
     graph = model.graph
     real = [value for value in graph.input if value.name in names]

@@ -4,6 +4,7 @@ from typing import Any
 
 import onnx_model
 import torch
+from torch.onnx import symbolic_helper, symbolic_opset13
 from conversion import Arrays, Report, Request, compare, samples
 
 OPSET = 17
@@ -40,6 +41,7 @@ def convert(request: Request) -> Report:
         open_axes[name] = {axis: axis_name(name, axis) for axis, (a, b) in enumerate(sizes) if a != b}
 
     path = request.target / onnx_model.FILE_NAME
+    torch.onnx.register_custom_op_symbolic("aten::unflatten", unflatten, OPSET)
     torch.onnx.export(
         without_dictionary(request) if isinstance(first, dict) else module,
         tuple(torch.tensor(array) for array in trials[0]),
@@ -69,6 +71,19 @@ def without_dictionary(request: Request) -> Any:
         graph.makeMultiOutputIntoTuple()
         result.destroy()
     return module
+
+
+def unflatten(graph: Any, tensor: Any, dim: Any, sizes: Any) -> Any:
+    """PyTorch's own translation loses the rank, and then can't export nn.MultiheadAttention."""
+    rank = symbolic_helper._get_tensor_rank(tensor)
+    if rank is None:
+        return symbolic_opset13.unflatten(graph, tensor, dim, sizes)
+    axis = symbolic_helper._get_const(dim, "i", "dim") % rank
+    packed = symbolic_helper._is_packed_list(sizes)
+    parts = symbolic_helper._unpack_list(sizes) if packed else symbolic_helper._get_const(sizes, "is", "sizes")
+    before, after = graph.op("Shape", tensor, end_i=axis), graph.op("Shape", tensor, start_i=axis + 1)
+    result = graph.op("Reshape", tensor, graph.op("Concat", before, sizes, after, axis_i=0))
+    return result.setType(tensor.type().with_sizes([None] * (rank - 1 + len(parts))))
 
 
 def axis_name(tensor: str, axis: int) -> str:

@@ -73,6 +73,11 @@ class TorchScript(Case):
         self.assertLess(self.convert(module, [Tensor("data", [-1, 3, 38, 38])]).difference, 1e-5)
         self.assertEqual(self.signature()["output_0"], [-1, 5])
 
+    def test_exports_attention(self):
+        encoder = torch.nn.Sequential(torch.nn.Embedding(9, 8), torch.nn.TransformerEncoderLayer(8, 2, 16)).eval()
+        module = torch.jit.trace(encoder, torch.ones(2, 4, dtype=torch.int64))
+        self.assertLess(self.convert(module, [Tensor("tokens", [-1, 4], "int64")]).difference, 1e-4)
+
     def test_takes_inputs_by_name_and_names_outputs_by_key(self):
         self.assertEqual(
             self.convert(torch.jit.script(Named()), [Tensor("y", [1, 4]), Tensor("x", [-1, 4])]).difference, 0

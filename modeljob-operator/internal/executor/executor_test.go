@@ -114,6 +114,13 @@ var _ = Describe("A task", func() {
 				HaveField("Metrics", metadata.Metrics), HaveField("Signature.Layers", HaveKeyWithValue("Dense", 1))))
 		}, Entry(nil, artifact.ORMB), Entry(nil, artifact.ModelPack), Entry(nil, artifact.Image))
 
+		It("records the awaited job as the trainer of a model that names none", func(ctx context.Context) {
+			p.push(ctx, "gguf", artifact.PackOptions{})
+			p.task.Annotations = map[string]string{artifact.AnnotationTrainedBy: "TFJob/ns/train"}
+			Expect(p.succeed(ctx).TrainedBy).To(Equal("TFJob/ns/train"))
+			Expect(p.stored(ctx, "source").Annotations).To(Equal(p.task.Annotations))
+		})
+
 		It("leaves a tag that moved meanwhile", func(ctx context.Context) {
 			p.push(ctx, "h5-keras2-stack", artifact.PackOptions{})
 			var newer *artifact.Artifact

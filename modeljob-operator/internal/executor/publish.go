@@ -55,7 +55,11 @@ func (e *Executor) amend(ctx context.Context, digest string, metadata artifact.M
 	stored, err := e.client.Resolve(ctx, pinned)
 	if err == nil {
 		stored.Reference = *e.Source
-		stored, err = e.client.Amend(ctx, stored, metadata)
+		trainer := e.Annotations
+		if stored.Annotations[artifact.AnnotationTrainedBy] != "" {
+			trainer = nil
+		}
+		stored, err = e.client.Amend(ctx, stored, metadata, trainer)
 	}
 	return stored, in(exitcode.ErrORMBPushModel, err)
 }

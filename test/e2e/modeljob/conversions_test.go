@@ -44,10 +44,19 @@ var _ = Describe("A conversion", harness.Slow, func() {
 		Entry("from Keras 3's H5", "h5-keras3-stack", "H5", "SavedModel", "", stack),
 		Entry("from a .keras file", "keras-towers", "Keras", "SavedModel", "", towers),
 		Entry("from Caffe2", "netdef", "NetDef", "ONNX", "inputs: [{name: data, size: [-1, 1, 12, 12]}]", "data float32[-1,1,12,12] -> softmax float32[-1,10]"),
-		Entry("from Caffe", "caffe", "CaffeModel", "NetDef", "", "data float32[1,3,16,16] -> mask float32[1,2,6,6], prob float32[1,5]"),
 		Entry("from scikit-learn", "sklearn", "SKLearn", "ONNX", "", "input float32[-1,4] -> label int64[-1], probabilities float32[-1,3]"),
 		Entry("from XGBoost", "xgboost-ubj", "XGBoost", "ONNX", "", "input float32[-1,4] -> label int64[-1], probabilities float32[-1,2]"),
 	)
+
+	It("from Caffe gives a NetDef whose stored signature takes it on to ONNX", func() {
+		t.push(sample("caffe"), "source", "")
+		Expect(convert("netdef", "source", "CaffeModel", "NetDef", "")).To(HavePrefix("Completed"))
+		Expect(convert("onnx", "netdef", "NetDef", "ONNX", "")).To(HavePrefix("Completed"))
+		for _, name := range []string{"netdef", "onnx"} {
+			Expect(signature(name)).To(Equal("data float32[1,3,16,16] -> mask float32[1,2,6,6], prob float32[1,5]"))
+			Expect(difference(name)).To(BeNumerically("<", 1e-4))
+		}
+	})
 
 	It("from MXNet asks for the inputs, and says that it is unchecked", func() {
 		t.push(sample("mxnet"), "source", "")

@@ -77,7 +77,9 @@ var _ = Describe("Against a registry with TLS and a login,", func() {
 
 	It("the converters pass their own tests, MXNet's against PyTorch among them", func() {
 		plain := harness.NewNamespace("converters")
-		plain.Kubectl("create", "job", "tests", "--image", harness.Image("modeljob-converter-tests"))
+		plain.ApplyYAML(fmt.Sprintf(`---
+{apiVersion: batch/v1, kind: Job, metadata: {name: tests}, spec: {backoffLimit: 0, template: {spec: {restartPolicy: Never,
+  containers: [{name: tests, image: %q, env: [{name: OMP_NUM_THREADS, value: "1"}]}]}}}}`, harness.Image("modeljob-converter-tests")))
 		plain.WaitFor("job/tests", "Complete")
 		Expect(plain.Logs("job-name=tests")()).To(ContainSubstring("test_matches_the_same_network_in_pytorch"))
 	})
