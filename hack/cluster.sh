@@ -38,7 +38,7 @@ up() {
   local-cluster up
   "$QUINTET_ROOT/hack/images.sh" load-local pause >/dev/null
   local-cluster finish
-  say "The cluster is ready: export KUBECONFIG=$QUINTET_CACHE/cluster/kubeconfig PATH=$QUINTET_BIN:\$PATH"
+  say "$(printf 'The cluster is ready: export KUBECONFIG=%q PATH=%q' "$QUINTET_CACHE/cluster/kubeconfig" "$QUINTET_BIN"):\$PATH"
 }
 
 case ${1:-} in
@@ -49,6 +49,7 @@ case ${1:-} in
   down)
     if [[ -d $QUINTET_CACHE/cluster ]]; then
       check_machine
+      say "Removing the cluster, with its images and volumes"
       with_lock cluster local-cluster down
     fi
     say "The cluster is gone"

@@ -74,7 +74,7 @@ farewell() {
     say "Look around: kubectl --context $KUBE_CONTEXT -n $NAMESPACE get pods"
     say "The demo made the namespace $NAMESPACE and Helm releases in $OPERATOR_NAMESPACE. CRDs outlast an uninstall."
   else
-    say "Look around: export KUBECONFIG=$KUBECONFIG PATH=$QUINTET_BIN:\$PATH; kubectl -n $NAMESPACE get pods"
+    say "Look around: $(printf 'export KUBECONFIG=%q PATH=%q' "$KUBECONFIG" "$QUINTET_BIN"):\$PATH; kubectl -n $NAMESPACE get pods"
     say "Remove everything: make cluster-down"
   fi
 }

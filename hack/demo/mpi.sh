@@ -9,6 +9,7 @@ install_chart mpi-operator
 
 apply examples/mpi/allreduce.yaml
 wait_for mpijob/allreduce Succeeded
-show k logs job/allreduce-launcher -c launcher
+# Open MPI warns of a harmless race when ssh starts faster than it expects.
+show k logs job/allreduce-launcher -c launcher | grep -v 'Warning: setpgid'
 show k get mpijob allreduce
 farewell
