@@ -8,6 +8,7 @@ from typing import Any, Callable
 
 import numpy as np
 from caffe2.python import core, workspace
+
 from caffe_files import Message
 from conversion import ConversionError
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 import cv2
-import netdef_model
 from caffe2.proto import caffe2_pb2
 from caffe2.python import core, workspace
+
+import netdef_model
 from caffe_files import Message, read_prototxt, read_weights
 from caffe_layers import LAYERS, Layer
 from conversion import Arrays, ConversionError, Report, Request, Tensor, compare, refuse_unsupported, samples

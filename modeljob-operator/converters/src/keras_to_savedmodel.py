@@ -9,6 +9,7 @@ import h5py
 import keras
 import tensorflow as tf
 import tf_keras
+
 from conversion import Arrays, ConversionError, Report, Request, Tensor, compare, samples
 
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any, Callable
 
 import numpy as np
-from conversion import ConversionError
 from onnx import helper, numpy_helper
+
+from conversion import ConversionError
 
 
 @dataclass

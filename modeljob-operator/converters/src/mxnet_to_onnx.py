@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 from typing import Any
 
-import mxnet_params
 import numpy as np
 import onnx
+from onnx import helper
+
+import mxnet_params
 import onnx_model
 from conversion import ConversionError, Report, Request, refuse_unsupported, samples
 from mxnet_operators import OPERATORS, Graph, Node
-from onnx import helper
 
 OPSET, IR_VERSION = 13, 7
 

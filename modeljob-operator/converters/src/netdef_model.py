@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from caffe2.python import workspace
+
 from conversion import Arrays, Model
 
 

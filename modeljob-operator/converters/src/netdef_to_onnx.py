@@ -3,12 +3,13 @@ from __future__ import annotations
 import copy
 from typing import Any
 
-import netdef_model
 import numpy as np
 import onnx
-import onnx_model
 from caffe2.proto import caffe2_pb2
 from caffe2.python.onnx import frontend
+
+import netdef_model
+import onnx_model
 from conversion import Report, Request, compare, samples
 
 

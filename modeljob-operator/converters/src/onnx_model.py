@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 import onnxruntime
+
 from conversion import Arrays, Model
 
 FILE_NAME = "model.onnx"

@@ -2,10 +2,11 @@ from __future__ import annotations
 
 import joblib
 import skl2onnx
-import tabular
-from conversion import Report, Request
 from skl2onnx.common.data_types import FloatTensorType
 from sklearn.base import is_classifier
+
+import tabular
+from conversion import Report, Request
 
 
 def convert(request: Request) -> Report:

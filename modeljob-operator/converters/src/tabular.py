@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+
 import onnx_model
 from conversion import Arrays, ConversionError, Report, Request, Tensor, compare
 

@@ -2,9 +2,10 @@ from __future__ import annotations
 
 from typing import Any
 
-import onnx_model
 import torch
 from torch.onnx import symbolic_helper, symbolic_opset13
+
+import onnx_model
 from conversion import Arrays, Report, Request, compare, samples
 
 OPSET = 17

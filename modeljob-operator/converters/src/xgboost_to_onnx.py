@@ -3,10 +3,11 @@ from __future__ import annotations
 import json
 
 import onnxmltools
-import tabular
 import xgboost
-from conversion import Report, Request
 from onnxmltools.convert.common.data_types import FloatTensorType
+
+import tabular
+from conversion import Report, Request
 
 
 def convert(request: Request) -> Report:

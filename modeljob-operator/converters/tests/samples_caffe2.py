@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from caffe2.python import brew, model_helper, workspace
 from caffe2.python.predictor import mobile_exporter
+
 from samples import expect, folder, tensor
 
 random = np.random.RandomState(0)

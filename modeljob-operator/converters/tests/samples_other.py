@@ -4,6 +4,7 @@ import gguf
 import mlflow.models
 import numpy as np
 from mlflow.types import ColSpec, Schema, TensorSpec
+
 from samples import expect, folder, tensor
 
 model = folder("gguf")

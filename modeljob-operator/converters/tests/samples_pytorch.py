@@ -5,14 +5,15 @@ import zipfile
 from collections import Counter
 
 import joblib
-import networks
 import numpy as np
 import onnx
 import safetensors.torch
 import torch
 import xgboost
-from samples import LARGE, expect, folder, tensor
 from sklearn import datasets, ensemble
+
+import networks
+from samples import LARGE, expect, folder, tensor
 
 
 def expect_onnx(model):

@@ -5,9 +5,10 @@ from collections import Counter
 import keras
 import tensorflow as tf
 import tf_keras
-from samples import LARGE, expect, folder, tensor
 from tensorflow.core.protobuf import saved_model_pb2
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
+
+from samples import LARGE, expect, folder, tensor
 
 
 def two_towers(k):

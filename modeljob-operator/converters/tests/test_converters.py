@@ -5,18 +5,19 @@ import unittest
 from pathlib import Path
 
 import joblib
-import mxnet_to_onnx
-import networks
 import numpy as np
 import onnx
+import torch
+import xgboost
+from sklearn import datasets, ensemble, linear_model, pipeline, preprocessing
+
+import mxnet_to_onnx
+import networks
 import onnx_model
 import sklearn_to_onnx
-import torch
 import torchscript_to_onnx
-import xgboost
 import xgboost_to_onnx
 from conversion import ConversionError, Request, Tensor, compare, samples
-from sklearn import datasets, ensemble, linear_model, pipeline, preprocessing
 
 IMAGES = [Tensor("data", [-1, 3, 34, 34])]
 
