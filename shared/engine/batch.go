@@ -82,7 +82,9 @@ func (p *planner) stateOfBatch(role *roleState, key childKey) State {
 		}
 		p.noteFirstFailure(first)
 	}
-	if slices.ContainsFunc(role.pods, func(pod *corev1.Pod) bool { return pod.Status.Phase == corev1.PodRunning && pod.DeletionTimestamp == nil }) {
+	if slices.ContainsFunc(role.pods, func(pod *corev1.Pod) bool {
+		return pod.Status.Phase == corev1.PodRunning && pod.DeletionTimestamp == nil
+	}) {
 		return Running
 	}
 	return Pending

@@ -38,8 +38,8 @@ type reconciler[J Job] struct {
 
 // memory saves writes. Losing it changes no outcome.
 type memory struct {
-	// written is the job as we last wrote it, until the cache has caught up.
-	written    client.Object
+	// newest is the job as we last wrote or read it, until the cache has caught up.
+	newest     client.Object
 	dirtySince time.Time
 }
 
@@ -53,10 +53,10 @@ func (r *reconciler[J]) Reconcile(ctx context.Context, request ctrl.Request) (ct
 	}
 	stored, _ := r.memories.LoadOrStore(request.NamespacedName, &memory{})
 	remembered := stored.(*memory)
-	if written := remembered.written; written != nil && isOlder(job, written) {
-		job = written.DeepCopyObject().(J)
+	if newest := remembered.newest; newest != nil && isOlder(job, newest) {
+		job = newest.DeepCopyObject().(J)
 	} else {
-		remembered.written = nil
+		remembered.newest = nil
 	}
 
 	spec := r.kind.Describe(job)
@@ -69,8 +69,7 @@ func (r *reconciler[J]) Reconcile(ctx context.Context, request ctrl.Request) (ct
 		return ctrl.Result{}, nil
 	}
 	if apierrors.IsConflict(err) {
-		// The job was edited meanwhile, and the watch brings that.
-		return ctrl.Result{RequeueAfter: time.Second}, nil
+		return r.catchUp(ctx, job, remembered)
 	}
 	// An error's backoff replaces the timer, so it must not outlast it.
 	if err != nil && (wake.IsZero() || time.Until(wake) > maxErrorBackoff) {
@@ -84,6 +83,16 @@ func (r *reconciler[J]) Reconcile(ctx context.Context, request ctrl.Request) (ct
 		return ctrl.Result{}, nil
 	}
 	return ctrl.Result{RequeueAfter: max(time.Until(wake), time.Millisecond)}, nil
+}
+
+// catchUp follows a conflict: the job was edited meanwhile, and the cache may not show that yet.
+func (r *reconciler[J]) catchUp(ctx context.Context, stale J, remembered *memory) (ctrl.Result, error) {
+	current := r.kind.New()
+	if err := r.live.Get(ctx, client.ObjectKeyFromObject(stale), current); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	remembered.newest = current
+	return ctrl.Result{RequeueAfter: gatherFor}, nil
 }
 
 func (r *reconciler[J]) pass(ctx context.Context, job J, spec Spec, remembered *memory) (wake time.Time, err error) {
@@ -100,8 +109,12 @@ func (r *reconciler[J]) pass(ctx context.Context, job J, spec Spec, remembered *
 	}
 	ownFieldsChanged := r.kind.Report != nil && r.kind.Report(job, a.view())
 	if a.recordFirst {
-		// The watch on the job starts the pass that acts on this.
-		return time.Time{}, r.writeStatus(ctx, job, a, remembered)
+		version := job.GetResourceVersion()
+		// A CRD that lacks our fields drops the record, and another pass would only repeat it.
+		if err := r.writeStatus(ctx, job, a, remembered); err != nil || job.GetResourceVersion() == version {
+			return time.Time{}, err
+		}
+		return a.now, nil
 	}
 	if a.deleteJob {
 		return time.Time{}, client.IgnoreNotFound(r.client.Delete(ctx, job,
@@ -173,7 +186,7 @@ func (r *reconciler[J]) writeStatus(ctx context.Context, job J, a actor, remembe
 	if err := r.client.Status().Update(ctx, job); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	remembered.written = job
+	remembered.newest = job
 	for _, e := range a.events {
 		r.recorder.Event(job, e.eventType, e.Reason, e.Message)
 	}

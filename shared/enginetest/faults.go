@@ -143,7 +143,9 @@ func (s Subject) crashAt(write int, applied bool) (outcome, int) {
 	r.awaitOldPodsGone()
 	r.RunAll()
 	r.Succeed()
-	Eventually(r.workers).Should(BeEmpty())
+	Eventually(r.workers).Should(BeEmpty(), func() string {
+		return fmt.Sprintf("crash at write %d, applied: %v, after %v; then %v", write, applied, traffic.Writes(), r.manager.Traffic.Writes())
+	})
 	Eventually(func() []string { return r.Names(&corev1.ServiceList{}) }).Should(HaveLen(1))
 	close(ended)
 	<-supervised

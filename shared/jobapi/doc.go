@@ -5,8 +5,8 @@ package jobapi
 // MaxReplicas is the most replicas that one role of a job may have.
 const MaxReplicas = 10000
 
-// MultiKueue is the managedBy value of a job that runs on another cluster.
-const MultiKueue = "kueue.x-k8s.io/multikueue"
+// KueueQueueLabel is on a job that Kueue suspends and resumes.
+const KueueQueueLabel = "kueue.x-k8s.io/queue-name"
 
 // Labels and annotations that mean the same on every job kind.
 const (

@@ -17,21 +17,27 @@ import (
 func (e *Env) EndBatchJob(ctx context.Context, namespace, name, failureReason string) {
 	ginkgo.GinkgoHelper()
 	gomega.Eventually(ctx, func() error {
-		job, now := &batchv1.Job{}, metav1.Now()
+		job := &batchv1.Job{}
 		if err := e.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, job); err != nil {
 			return err
 		}
-		job.Status = batchv1.JobStatus{StartTime: &now, CompletionTime: &now, Succeeded: 1}
-		steps, message := []batchv1.JobConditionType{batchv1.JobSuccessCriteriaMet, batchv1.JobComplete}, ""
-		if failureReason != "" {
-			job.Status = batchv1.JobStatus{StartTime: &now, Failed: 1}
-			steps, message = []batchv1.JobConditionType{batchv1.JobFailureTarget, batchv1.JobFailed}, "Job has given up"
-		}
-		for _, step := range steps {
-			job.Status.Conditions = append(job.Status.Conditions, batchv1.JobCondition{
-				Type: step, Status: corev1.ConditionTrue, Reason: failureReason, Message: message, LastTransitionTime: now,
-			})
-		}
+		EndBatchStatus(job, failureReason)
 		return e.Client.Status().Update(ctx, job)
 	}).WithTimeout(time.Minute).Should(gomega.Succeed())
+}
+
+// EndBatchStatus gives a Job the status that EndBatchJob writes.
+func EndBatchStatus(job *batchv1.Job, failureReason string) {
+	now := metav1.Now()
+	job.Status = batchv1.JobStatus{StartTime: &now, CompletionTime: &now, Succeeded: 1}
+	steps, message := []batchv1.JobConditionType{batchv1.JobSuccessCriteriaMet, batchv1.JobComplete}, ""
+	if failureReason != "" {
+		job.Status = batchv1.JobStatus{StartTime: &now, Failed: 1}
+		steps, message = []batchv1.JobConditionType{batchv1.JobFailureTarget, batchv1.JobFailed}, "Job has given up"
+	}
+	for _, step := range steps {
+		job.Status.Conditions = append(job.Status.Conditions, batchv1.JobCondition{
+			Type: step, Status: corev1.ConditionTrue, Reason: failureReason, Message: message, LastTransitionTime: now,
+		})
+	}
 }
