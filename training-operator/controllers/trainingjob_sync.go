@@ -18,8 +18,6 @@ import (
 	"github.com/quintet-ml/quintet/training-operator/internal/training"
 )
 
-const kueueQueueLabel = "kueue.x-k8s.io/queue-name"
-
 // childFor returns the child that a TrainingJob asks for, and the fields that have no effect on it.
 func (f framework) childFor(job *v1beta1.TrainingJob) (client.Object, []string) {
 	spec := job.Spec.DeepCopy()
@@ -68,17 +66,11 @@ func (r *TrainingJobReconciler) sync(ctx context.Context, f framework, child, wa
 	if bytes.Equal(last, now) {
 		return nil
 	}
-	// A child that another operator made is taken as it is.
-	edits := map[string]any{}
-	if encoded, err := jsonpatch.CreateMergePatch(last, now); err == nil {
-		decoder := json.NewDecoder(bytes.NewReader(encoded))
-		decoder.UseNumber()
-		if err := decoder.Decode(&edits); err != nil {
-			return err
-		}
+	edits, err := editsBetween(last, now)
+	if err != nil {
+		return err
 	}
-	keepOthers(edits, last)
-	if suspend, _, _ := unstructured.NestedFieldNoCopy(edits, "spec", "runPolicy", "suspend"); suspend != true && child.GetLabels()[kueueQueueLabel] != "" {
+	if suspend, _, _ := unstructured.NestedFieldNoCopy(edits, "spec", "runPolicy", "suspend"); suspend != true && child.GetLabels()[jobapi.KueueQueueLabel] != "" {
 		// Only Kueue may start a job that it has queued.
 		unstructured.RemoveNestedField(edits, "spec", "runPolicy", "suspend")
 	}
@@ -96,14 +88,24 @@ func (r *TrainingJobReconciler) sync(ctx context.Context, f framework, child, wa
 	return refusedAs("Update", "edit of the "+f.kind, r.client.Patch(ctx, child, client.RawPatch(types.MergePatchType, encoded)))
 }
 
-// keepOthers turns the removal of a map that others also write to into the removal of our keys in it.
-func keepOthers(edits map[string]any, last []byte) {
-	var given map[string]any
-	if json.Unmarshal(last, &given) == nil {
-		spellOutRemovals(edits, given)
+// editsBetween returns a merge patch. With no last state, as on a child that another operator made, it is empty.
+func editsBetween(last, now []byte) (map[string]any, error) {
+	edits, given := map[string]any{}, map[string]any{}
+	if json.Unmarshal(last, &given) != nil {
+		return edits, nil //nolint:nilerr // The child is taken as it is.
 	}
+	encoded, err := jsonpatch.CreateMergePatch(last, now)
+	if err != nil {
+		return nil, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(encoded))
+	decoder.UseNumber()
+	err = decoder.Decode(&edits)
+	spellOutRemovals(edits, given)
+	return edits, err
 }
 
+// spellOutRemovals turns the removal of a map that others also write to into the removal of our keys in it.
 func spellOutRemovals(edits, given map[string]any) {
 	for key, edit := range edits {
 		old, wasMap := given[key].(map[string]any)
