@@ -21,7 +21,7 @@ import (
 
 // Patch takes off upstream's finalizers.
 // +kubebuilder:rbac:groups=mlops.seldon.io,resources=models;servers;pipelines;experiments,verbs=list;watch;patch
-// +kubebuilder:rbac:groups=mlops.seldon.io,resources=models,verbs=get
+// +kubebuilder:rbac:groups=mlops.seldon.io,resources=models;pipelines;experiments,verbs=get
 // +kubebuilder:rbac:groups=mlops.seldon.io,resources=models/status;servers/status;pipelines/status;experiments/status,verbs=update
 // +kubebuilder:rbac:groups=mlops.seldon.io,resources=serverconfigs,verbs=list;watch
 // +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch

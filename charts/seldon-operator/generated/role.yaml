@@ -60,9 +60,10 @@ rules:
   - mlops.seldon.io
   resources:
   - experiments
+  - models
   - pipelines
-  - servers
   verbs:
+  - get
   - list
   - patch
   - watch
@@ -78,18 +79,17 @@ rules:
 - apiGroups:
   - mlops.seldon.io
   resources:
-  - models
+  - serverconfigs
   verbs:
-  - get
   - list
-  - patch
   - watch
 - apiGroups:
   - mlops.seldon.io
   resources:
-  - serverconfigs
+  - servers
   verbs:
   - list
+  - patch
   - watch
 - apiGroups:
   - policy

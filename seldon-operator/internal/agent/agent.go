@@ -10,7 +10,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -60,11 +59,7 @@ func newAgent(options *Options, s settings, config *rest.Config) (a *agent, err 
 		fetchSlots: make(chan struct{}, parallelFetches), placementsChanged: fleet.NewSignal(), outcomesChanged: fleet.NewSignal(),
 		held: map[string]*replica{}, leaving: map[string]chan struct{}{},
 	}
-	scheme := runtime.NewScheme()
-	if err := fleet.AddToScheme(scheme); err != nil {
-		return nil, err
-	}
-	if a.live, err = client.New(config, client.Options{Scheme: scheme}); err != nil {
+	if a.live, err = fleet.NewClient(config); err != nil {
 		return nil, err
 	}
 	if a.store, err = layout.Open(options.volume); err != nil {

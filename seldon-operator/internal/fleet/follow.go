@@ -21,9 +21,18 @@ import (
 	mlops "github.com/quintet-ml/quintet/seldon-operator/api/v1alpha1"
 )
 
-// AddToScheme registers all kinds that the data plane reads.
-func AddToScheme(scheme *runtime.Scheme) error {
-	return errors.Join(corev1.AddToScheme(scheme), mlops.AddToScheme(scheme), serving.AddToScheme(scheme))
+func newScheme() (*runtime.Scheme, error) {
+	scheme := runtime.NewScheme()
+	return scheme, errors.Join(corev1.AddToScheme(scheme), mlops.AddToScheme(scheme), serving.AddToScheme(scheme))
+}
+
+// NewClient reads live, and knows the kinds that the data plane uses.
+func NewClient(config *rest.Config) (client.Client, error) {
+	scheme, err := newScheme()
+	if err != nil {
+		return nil, err
+	}
+	return client.New(config, client.Options{Scheme: scheme})
 }
 
 // Connect finds the API server through $KUBECONFIG or the pod's token, and sends the client's logs to slog.
@@ -56,8 +65,8 @@ func (s Signal) Send() {
 // Follow fills a cache with these kinds in a namespace, and sends changed on every event until ctx ends.
 // The cache keeps what it has while the API server is away.
 func Follow(ctx context.Context, config *rest.Config, namespace string, changed Signal, kinds map[client.Object]cache.ByObject) (cache.Cache, error) {
-	scheme := runtime.NewScheme()
-	if err := AddToScheme(scheme); err != nil {
+	scheme, err := newScheme()
+	if err != nil {
 		return nil, err
 	}
 	objects, err := cache.New(config, cache.Options{

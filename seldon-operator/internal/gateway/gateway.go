@@ -10,7 +10,9 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
+
+	"golang.org/x/time/rate"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quintet-ml/quintet/seldon-operator/internal/inference"
 	"github.com/quintet-ml/quintet/seldon-operator/internal/payloadlog"
@@ -25,13 +27,13 @@ const (
 	routeHeader   = "X-Seldon-Route"
 	versionHeader = "X-Pipeline-Version"
 	traceHeader   = "X-Quintet-Trace"
-	// routeWait is how long a request waits for a route to something that exists.
-	routeWait = time.Second
 )
 
 type gateway struct {
 	*Options
 	table   atomic.Pointer[table]
+	live    client.Reader
+	lookups *rate.Limiter
 	limiter *wire.Limiter
 	// unary carries all calls but gRPC streams, which need HTTP/2.
 	unary, streams *wire.Client
@@ -55,9 +57,10 @@ type call struct {
 	rest   io.Reader
 }
 
-func newGateway(ctx context.Context, options *Options) (g *gateway, err error) {
+func newGateway(ctx context.Context, options *Options, live client.Reader) (g *gateway, err error) {
 	g = &gateway{
-		Options: options, limiter: &wire.Limiter{Limits: options.limits}, metrics: newMetrics(),
+		Options: options, live: live, lookups: rate.NewLimiter(lookupsPerSecond, lookupsPerSecond),
+		limiter: &wire.Limiter{Limits: options.limits}, metrics: newMetrics(),
 		unary: wire.NewClient(false, options.limits.BodyBytes), streams: wire.NewClient(true, options.limits.BodyBytes),
 	}
 	g.table.Store(newTable())
@@ -135,7 +138,7 @@ func (g *gateway) answer(w http.ResponseWriter, r *http.Request, c *call) (reply
 
 // dispatch calls a target, or the candidate that an experiment puts in its place.
 func (g *gateway) dispatch(ctx context.Context, target string, c *call) (*wire.Reply, error) {
-	routes := g.table.Load()
+	routes := g.tableWith(ctx, target)
 	if routes.models[target] == nil && routes.experiments[target+wire.ExperimentSuffix] != nil {
 		target += wire.ExperimentSuffix
 	}

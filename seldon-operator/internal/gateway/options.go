@@ -59,7 +59,11 @@ func (o *Options) Run(ctx context.Context) error {
 	}
 	working, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
-	g, err := newGateway(working, o)
+	live, err := fleet.NewClient(config)
+	if err != nil {
+		return err
+	}
+	g, err := newGateway(working, o, live)
 	if err != nil {
 		return err
 	}

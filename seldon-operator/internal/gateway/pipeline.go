@@ -156,7 +156,7 @@ func (g *gateway) callStep(ctx context.Context, graph *pipeline.Graph, request p
 		return nil, "", err
 	}
 	var reply *wire.Reply
-	if experiment := g.table.Load().defaults[step]; experiment != nil {
+	if experiment := g.tableWith(ctx, step).defaults[step]; experiment != nil {
 		reply, err = g.split(ctx, experiment, c)
 	} else {
 		reply, err = g.callModel(ctx, step, c)

@@ -197,26 +197,3 @@ func why(list conditions.ReadinessList) string {
 	// Callers are not told a Model's explanation, which may name buckets and Secrets.
 	return ready.Message
 }
-
-// await looks in each new table until found reports true. A resource turns Ready a moment before or after
-// a gateway hears of it, so a request that comes at once is held briefly and not refused.
-func (g *gateway) await(ctx context.Context, found func(*table) bool) bool {
-	current := g.table.Load()
-	if found(current) {
-		return true
-	}
-	patience := time.NewTimer(routeWait)
-	defer patience.Stop()
-	for {
-		select {
-		case <-current.replaced:
-			if current = g.table.Load(); found(current) {
-				return true
-			}
-		case <-patience.C:
-			return false
-		case <-ctx.Done():
-			return false
-		}
-	}
-}

@@ -74,7 +74,7 @@ func GatewayDeployment(namespace string, pod *corev1.PodSpec, replicas int32) *a
 // GatewayAccount may read routes in its own namespace, and nothing else.
 func GatewayAccount(namespace string) (*corev1.ServiceAccount, *rbacv1.Role, *rbacv1.RoleBinding) {
 	role, binding := grant(metadata(namespace, Gateway, gatewayLabels()), Gateway,
-		rule(mlops.GroupVersion.Group, follow, "models", "pipelines", "experiments"),
+		rule(mlops.GroupVersion.Group, []string{"get", "list", "watch"}, "models", "pipelines", "experiments"),
 		rule(serving.GroupVersion.Group, follow, "serverreplicas"),
 		rule("", follow, "pods"),
 	)

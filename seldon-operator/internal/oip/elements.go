@@ -92,16 +92,32 @@ func parseFloat(datatype, text string) (bits uint64, ok bool) {
 		return math.Float64bits(value), err == nil
 	}
 	value, err := strconv.ParseFloat(text, 32)
-	single := math.Float32bits(float32(value))
-	switch datatype {
-	case FP16:
-		half := float16.Fromfloat32(float32(value))
-		return uint64(half.Bits()), err == nil && half.IsInf(0) == math.IsInf(value, 0)
-	case BF16:
-		// Round to nearest, ties to even.
-		return uint64(single+0x7fff+single>>16&1) >> 16, err == nil
+	if datatype == FP32 {
+		return uint64(math.Float32bits(float32(value))), err == nil
 	}
-	return uint64(single), err == nil
+	half := narrow(datatype, float32(value))
+	overflows := datatype == FP16 && float16.Frombits(half).IsInf(0) && !math.IsInf(value, 0)
+	return uint64(half), err == nil && !overflows
+}
+
+// narrow rounds to the nearest FP16 or BF16, ties to even.
+func narrow(datatype string, value float32) uint16 {
+	bits := math.Float32bits(value)
+	switch {
+	case datatype == FP16:
+		return float16.Fromfloat32(value).Bits()
+	case math.IsNaN(float64(value)):
+		return uint16(bits>>16) | 0x40
+	}
+	return uint16((bits + 0x7fff + bits>>16&1) >> 16)
+}
+
+// Narrow turns the data of an FP32 tensor into that of an FP16 or BF16 one.
+func Narrow(datatype string, wide []byte) (data []byte) {
+	for ; len(wide) >= 4; wide = wide[4:] {
+		data = le.AppendUint16(data, narrow(datatype, math.Float32frombits(le.Uint32(wide))))
+	}
+	return data
 }
 
 // appendElements writes up to limit of a tensor's elements as a flat JSON array.

@@ -58,6 +58,13 @@ func (g Graph) Encode() []byte {
 	return message(nil).withNumber(modelIRVersion, irVersion).with(modelGraph, graph).with(modelOpset, message(nil).withNumber(opsetNumber, opset))
 }
 
+// WithFP32Output returns the file with one more output, which is another cast to FP32.
+// Protobuf merges a message that occurs twice, so the addition is only appended.
+func WithFP32Output(file []byte, source, name string) []byte {
+	cast := Node{Output: name, Operator: "Cast", Inputs: []string{source}, Attributes: map[string]int64{"to": int64(ElementType(oip.FP32))}}
+	return message(file).with(modelGraph, message(nil).with(graphNode, cast.encode()).with(graphOutput, Value{Name: name, Datatype: oip.FP32}.encode()))
+}
+
 func (n Node) encode() (node message) {
 	for _, input := range n.Inputs {
 		node = node.with(nodeInput, []byte(input))

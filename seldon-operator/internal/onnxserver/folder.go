@@ -82,7 +82,7 @@ func (m *model) open(file string, threads int) error {
 			return fmt.Errorf("%q has a type that the Open Inference Protocol can't carry", value.Name)
 		}
 	}
-	m.session, err = openSession(file, m.inputs, m.outputs, threads)
+	m.session, err = openSession(file, content, m.inputs, m.outputs, threads)
 	return err
 }
 

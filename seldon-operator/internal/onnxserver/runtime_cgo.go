@@ -6,8 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
-	"sync/atomic"
 
 	ort "github.com/yalue/onnxruntime_go"
 
@@ -26,12 +26,9 @@ func startRuntime(library string) error {
 type ortSession struct {
 	session *ort.DynamicAdvancedSession
 	outputs []onnxfile.Value
-	// The binding returns only half the bytes of a 16-bit float tensor that it allocates. Such outputs
-	// get a buffer of ours, in the shape that they had last.
-	halfShapes atomic.Pointer[[]ort.Shape]
 }
 
-func openSession(path string, inputs, outputs []onnxfile.Value, threads int) (session, error) {
+func openSession(path string, content []byte, inputs, outputs []onnxfile.Value, threads int) (session, error) {
 	options, err := ort.NewSessionOptions()
 	if err != nil {
 		return nil, err
@@ -42,11 +39,24 @@ func openSession(path string, inputs, outputs []onnxfile.Value, threads int) (se
 		options.AddSessionConfigEntry("session.intra_op.allow_spinning", "0")); err != nil {
 		return nil, err
 	}
-	opened, err := ort.NewDynamicAdvancedSession(path, names(inputs), names(outputs), options)
-	if err != nil {
+	s := &ortSession{outputs: outputs}
+	if !slices.ContainsFunc(outputs, isHalf) {
+		s.session, err = ort.NewDynamicAdvancedSession(path, names(inputs), names(outputs), options)
+		return s, err
+	}
+	// The binding can't return 16-bit floats. The graph widens them, and run narrows them again, which loses nothing.
+	fetched := names(outputs)
+	for i, output := range outputs {
+		if isHalf(output) {
+			fetched[i] += "/quintet-fp32"
+			content = onnxfile.WithFP32Output(content, output.Name, fetched[i])
+		}
+	}
+	if err := options.AddSessionConfigEntry("session.model_external_initializers_file_folder_path", filepath.Dir(path)); err != nil {
 		return nil, err
 	}
-	return &ortSession{session: opened, outputs: outputs}, nil
+	s.session, err = ort.NewDynamicAdvancedSessionWithONNXData(content, names(inputs), fetched, options)
+	return s, err
 }
 
 func (s *ortSession) close() error { return s.session.Destroy() }
@@ -61,36 +71,16 @@ func (s *ortSession) run(ctx context.Context, tensors []oip.Tensor) ([]oip.Tenso
 		}
 		inputs[i] = value
 	}
-	if !slices.ContainsFunc(s.outputs, isHalf) {
-		return s.runInto(ctx, inputs, nil)
-	}
-	if last := s.halfShapes.Load(); last != nil {
-		if outputs, err := s.runInto(ctx, inputs, *last); err == nil {
-			return outputs, nil
-		}
-	}
-	measured, err := s.runInto(ctx, inputs, nil)
-	if err != nil {
-		return nil, err
-	}
-	shapes := make([]ort.Shape, len(measured))
-	for i, output := range measured {
-		shapes[i] = output.Shape
-	}
-	s.halfShapes.Store(&shapes)
-	return s.runInto(ctx, inputs, shapes)
-}
-
-func (s *ortSession) runInto(ctx context.Context, inputs []ort.Value, halfShapes []ort.Shape) ([]oip.Tensor, error) {
 	outputs := make([]ort.Value, len(s.outputs))
 	defer destroy(outputs)
 	for i, output := range s.outputs {
-		// The binding can't allocate a scalar either.
-		blank := oip.Tensor{Datatype: output.Datatype, Data: make([]byte, oip.Width(output.Datatype))}
-		if isHalf(output) && halfShapes != nil {
-			blank.Shape, blank.Data = halfShapes[i], make([]byte, 2*halfShapes[i].FlattenedSize())
-		} else if output.Shape == nil || len(output.Shape) > 0 || output.Datatype == oip.Bytes {
+		if output.Shape == nil || len(output.Shape) > 0 {
 			continue
+		}
+		// The binding can't allocate a scalar.
+		blank := oip.Tensor{Datatype: output.Datatype, Data: make([]byte, 8)}
+		if isHalf(output) {
+			blank.Datatype = oip.FP32
 		}
 		value, err := toValue(blank)
 		if err != nil {
@@ -101,15 +91,18 @@ func (s *ortSession) runInto(ctx context.Context, inputs []ort.Value, halfShapes
 	if err := s.runUntilCancelled(ctx, inputs, outputs); err != nil {
 		return nil, err
 	}
-	tensors := make([]oip.Tensor, len(outputs))
+	results := make([]oip.Tensor, len(outputs))
 	for i, output := range s.outputs {
 		shape, data, err := fromValue(outputs[i])
 		if err != nil {
 			return nil, fmt.Errorf("output %q: %w", output.Name, err)
 		}
-		tensors[i] = oip.Tensor{Name: output.Name, Datatype: output.Datatype, Shape: shape, Data: data}
+		if isHalf(output) {
+			data = oip.Narrow(output.Datatype, data)
+		}
+		results[i] = oip.Tensor{Name: output.Name, Datatype: output.Datatype, Shape: shape, Data: data}
 	}
-	return tensors, nil
+	return results, nil
 }
 
 func (s *ortSession) runUntilCancelled(ctx context.Context, inputs, outputs []ort.Value) error {

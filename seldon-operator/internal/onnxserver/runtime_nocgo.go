@@ -12,6 +12,6 @@ var errNoCgo = errors.New("this binary was built without cgo, which ONNX Runtime
 
 func startRuntime(string) error { return errNoCgo }
 
-func openSession(string, []onnxfile.Value, []onnxfile.Value, int) (session, error) {
+func openSession(string, []byte, []onnxfile.Value, []onnxfile.Value, int) (session, error) {
 	return nil, errNoCgo
 }

@@ -67,9 +67,6 @@ func fromValue(value ort.Value) (shape []int64, data []byte, err error) {
 	switch typed := value.(type) {
 	case *ort.Sequence:
 		return stackMaps(typed)
-	case *ort.CustomDataTensor:
-		data = typed.GetData()
-		return typed.GetShape(), data[:min(int64(len(data)), 2*typed.GetShape().FlattenedSize())], nil
 	case *ort.StringTensor:
 		texts, err := typed.GetContents()
 		for _, text := range texts {
@@ -116,7 +113,8 @@ func stackMaps(sequence *ort.Sequence) (shape []int64, data []byte, err error) {
 
 func destroy(values []ort.Value) {
 	for _, value := range values {
-		if value != nil {
+		// A failed run leaves nil pointers in its outputs.
+		if value != nil && !reflect.ValueOf(value).IsNil() {
 			_ = value.Destroy() // It fails only when called twice.
 		}
 	}

@@ -42,7 +42,8 @@ func (b *batcher) add(message *oip.Message, dropped func()) (full *oip.Message, 
 	defer b.mu.Unlock()
 	current := &batch{kind: kind}
 	if i := slices.IndexFunc(b.open, func(open *batch) bool { return open.kind == kind }); i >= 0 {
-		current, b.open = b.open[i], slices.Delete(b.open, i, i+1)
+		current = b.open[i]
+		b.open = slices.Delete(b.open, i, i+1)
 	}
 	current.append(message)
 	if current.rows >= b.size {

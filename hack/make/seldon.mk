@@ -1,0 +1,18 @@
+.PHONY: test-seldon-stack lint-seldon-cgo bench bench-seldon
+
+test-seldon-operator: test-seldon-stack
+
+test-seldon-stack: ## Test the agent, gateway and onnx server as real processes, with ONNX Runtime and rclone
+	@seldon-operator/test-stack.sh -tags stack
+
+lint-seldon-operator: lint-seldon-cgo
+
+# The usual run, without cgo, doesn't see the files that call ONNX Runtime.
+lint-seldon-cgo:
+	@hack/tool.sh golangci-lint
+	@cd seldon-operator && CGO_ENABLED=1 golangci-lint run --config $(CURDIR)/.golangci.yml ./internal/onnxserver/
+
+bench: bench-seldon
+
+bench-seldon: ## Measure what the gateway and a pipeline step add, and how soon 1,000 Models are Ready
+	@seldon-operator/test-stack.sh -tags bench -v -ginkgo.label-filter=bench -ginkgo.silence-skips

@@ -1,0 +1,218 @@
+//go:build e2e
+
+package seldon
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/quintet-ml/quintet/test/e2e/harness"
+)
+
+func TestSeldon(t *testing.T) { harness.Run(t, "seldon") }
+
+const (
+	server      = "servers.mlops.seldon.io/onnx"
+	iris        = "models.mlops.seldon.io/iris"
+	petals      = "models.mlops.seldon.io/iris-petals"
+	serverPods  = "seldon-server-name=onnx"
+	gatewayPods = "app.kubernetes.io/name=seldon-gateway"
+	replicas    = `{range .status.placement.versions[*].replicas[*]}{.pod}={.state} {end}`
+)
+
+const pipeline = `
+apiVersion: mlops.seldon.io/v1alpha1
+kind: Pipeline
+metadata: {name: classify}
+spec: {steps: [{name: iris}], output: {steps: [iris]}}
+`
+
+// The caller asks iris, which is on both pods, iris-petals, which is on one, and the pipeline, whose replies name no model.
+const caller = `
+apiVersion: v1
+kind: Pod
+metadata: {name: caller}
+spec:
+  restartPolicy: Never
+  terminationGracePeriodSeconds: 1
+  containers: [{name: caller, image: %s, args: ["--models=iris,iris-petals,classify.pipeline"]}]
+`
+
+var release *harness.Release
+
+var _ = BeforeSuite(func() {
+	harness.LoadImages("seldon-operator", "seldon-rclone", "seldon-onnx-server", "seldon-caller", "shell")
+	release = harness.InstallChart("seldon-operator")
+})
+
+type counts struct{ Answers, Failures map[string]int }
+
+var _ = Describe("serving under steady load", Ordered, func() {
+	var ns *harness.Namespace
+	tally := func() (latest counts, err error) {
+		line, err := ns.TryKubectl("logs", "caller", "--tail=1")
+		if err == nil {
+			err = json.Unmarshal([]byte(line), &latest)
+		}
+		return latest, err
+	}
+	// expectNoFailure first lets requests pass that began after the disturbance.
+	expectNoFailure := func() {
+		GinkgoHelper()
+		var before counts
+		Eventually(func() (err error) { before, err = tally(); return err }).Should(Succeed())
+		Eventually(tally).Should(HaveField("Answers", HaveKeyWithValue("", BeNumerically(">", before.Answers[""]+30))))
+		Expect(tally()).To(HaveField("Failures", BeEmpty()))
+	}
+	settled := func() {
+		GinkgoHelper()
+		Eventually(ns.Field(iris, replicas)).Should(Equal("onnx-0=Loaded onnx-1=Loaded "))
+		Eventually(ns.Field(petals, replicas)).Should(MatchRegexp(`^onnx-\d=Loaded $`))
+	}
+	BeforeAll(func() {
+		ns = harness.NewNamespace("seldon")
+		for _, file := range []string{"model-files", "server", "models"} {
+			ns.Apply("examples/seldon/" + file + ".yaml")
+		}
+		ns.ApplyYAML(pipeline)
+		ns.WaitFor("pipelines.mlops.seldon.io/classify", "Ready")
+		ns.Kubectl("rollout", "status", "deployment/seldon-gateway")
+		settled()
+		Eventually(func() (string, error) { return probe(ns, "seldon-mesh:80/v2/models/iris-petals/ready") }).Should(ContainSubstring(`"ready":true`))
+		ns.ApplyYAML(fmt.Sprintf(caller, harness.Image("seldon-caller")))
+		expectNoFailure()
+	})
+	AfterEach(expectNoFailure)
+
+	It("keeps the mesh inside the cluster, the server behind its agent, and the token from rclone and the server", func() {
+		Expect(ns.Get("service/seldon-mesh", "{.spec.type}")).To(Equal("ClusterIP"))
+		address := ns.Get("pod/onnx-0", "{.status.podIP}")
+		Expect(probe(ns, address+":9008/server/v2/health/live")).To(BeEmpty())
+		for _, port := range []string{"9000", "9500", "5572"} {
+			Expect(probe(ns, address+":"+port+"/")).Error().To(MatchError(ContainSubstring("refused")))
+		}
+		for _, container := range []string{"rclone", "onnx"} {
+			Expect(ns.TryKubectl("exec", "onnx-0", "-c", container, "--", "ls", "/var/run/secrets/kubernetes.io")).Error().To(MatchError(ContainSubstring("No such file")))
+		}
+	})
+
+	It("fails no request during a model update", func() {
+		ns.Patch(iris, `{"spec":{"storageUri":"/models/iris-petals.onnx"}}`)
+		Eventually(ns.Field(iris, "{.status.placement.versions[*].number}")).Should(Equal("2"))
+		Eventually(tally).Should(HaveField("Answers", And(HaveKey("iris_1"), HaveKey("iris_2"))))
+	})
+
+	It("fails none during a scale up and down", func() {
+		ns.Kubectl("scale", server, "--replicas=3")
+		ns.Kubectl("scale", iris, "--replicas=3")
+		Eventually(ns.Field(iris, "{.status.availableReplicas}")).Should(Equal("3"))
+		expectNoFailure()
+		ns.Kubectl("scale", iris, "--replicas=2")
+		ns.Kubectl("scale", server, "--replicas=2")
+		Eventually(ns.Pods(serverPods)).Should(HaveLen(2))
+		Eventually(ns.Exists("service/onnx-2")).Should(BeFalse())
+		settled()
+	})
+
+	It("fails none when one of two server pods is deleted, the one with a Model's only replica", func() {
+		pod, _, _ := strings.Cut(ns.Get(petals, replicas), "=")
+		ns.Kubectl("delete", "pod", pod)
+		settled()
+		Expect(ns.Get(petals, replicas)).NotTo(HavePrefix(pod))
+	})
+
+	It("fails none during a gateway roll", func() {
+		old := ns.UIDs(gatewayPods)
+		ns.Kubectl("rollout", "restart", "deployment/seldon-gateway")
+		ns.Kubectl("rollout", "status", "deployment/seldon-gateway")
+		for pod := range old {
+			Eventually(ns.Exists("pod/" + pod)).Should(BeFalse())
+		}
+	})
+
+	It("fails none during an operator outage, in which a model server is killed too", func() {
+		pods := ns.UIDs(serverPods)
+		victim := map[bool]string{true: "onnx-1", false: "onnx-0"}[strings.HasPrefix(ns.Get(petals, replicas), "onnx-0")]
+		release.Upgrade("replicas=0")
+		ns.Kill(victim)
+		Eventually(ns.Field("pod/"+victim, `{.status.containerStatuses[?(@.name=="onnx")].restartCount}`)).Should(Equal("1"))
+		Eventually(func() (string, error) {
+			return probe(ns, ns.Get("pod/"+victim, "{.status.podIP}")+":9001/v2/models/iris_2")
+		}).Should(ContainSubstring("measurements"))
+		expectNoFailure()
+
+		By("coming back with a setting that changes server pods, which restarts none")
+		release.Upgrade("plainHTTPRegistries={other.invalid}")
+		Eventually(ns.Field(server, harness.Condition("UpToDate", "reason"))).Should(Equal("UpdateHeldBack"))
+		settled()
+		Expect(ns.UIDs(serverPods)).To(Equal(pods))
+	})
+
+	It("fails none while a change of the Server rolls through its pods", harness.Slow, func() {
+		pods := ns.UIDs(serverPods)
+		ns.Patch(server, `{"spec":{"extraCapabilities":["new"]}}`)
+		for pod, uid := range pods {
+			Eventually(ns.Field("pod/"+pod, "{.metadata.uid}")).Should(And(Not(BeEmpty()), Not(BeEquivalentTo(uid))))
+		}
+		settled()
+	})
+})
+
+var _ = Describe("a Server of a ServerConfig with a volume claim", harness.Slow, func() {
+	It("keeps its artifacts across a new pod, follows a change of claims, and takes the gateway along when deleted", func() {
+		const config = `
+apiVersion: mlops.seldon.io/v1alpha1
+kind: ServerConfig
+metadata: {name: onnx}
+spec:
+  podSpec:
+    containers:
+      - {name: onnx, image: %s}
+      - name: agent
+        image: upstream.invalid/agent
+        env: [{name: SELDON_SERVER_TYPE, value: onnx}, {name: SELDON_SERVER_CAPABILITIES, value: onnx}]
+        volumeMounts: [{name: %s, mountPath: /mnt/agent}]
+  volumeClaimTemplates: [{name: %[2]s, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 10Mi}}}}]
+`
+		ns := harness.NewNamespace("seldon-claim")
+		ns.ApplyYAML(fmt.Sprintf(config, harness.Image("seldon-onnx-server"), "first"))
+		ns.Apply("examples/seldon/model-files.yaml")
+		ns.Apply("examples/seldon/server.yaml", "replicas: 2", "replicas: 1")
+		ns.Apply("examples/seldon/models.yaml", "replicas: 2", "replicas: 1")
+		ns.WaitFor(iris, "Ready")
+		stamp := func() (string, error) {
+			return ns.TryKubectl("exec", "onnx-0", "-c", "onnx", "--", "stat", "--format=%i %z", "/mnt/agent/models/iris_1/1/iris.onnx")
+		}
+		fetched, err := stamp()
+		Expect(err).NotTo(HaveOccurred())
+		ns.Kubectl("delete", "pod", "onnx-0")
+		ns.WaitFor(iris, "Ready")
+		Eventually(stamp).Should(Equal(fetched))
+
+		ns.ApplyYAML(fmt.Sprintf(config, harness.Image("seldon-onnx-server"), "second"))
+		Eventually(ns.Field("pod/onnx-0", "{.spec.volumes[*].persistentVolumeClaim.claimName}")).Should(Equal("second-onnx-0"))
+		Eventually(ns.Field(iris, replicas)).Should(Equal("onnx-0=Loaded "))
+
+		ns.Kubectl("delete", server)
+		for _, gone := range []string{"deployment/seldon-gateway", "service/seldon-mesh", "serverreplicas.serving.quintet.dev/onnx-0"} {
+			Eventually(ns.Exists(gone)).Should(BeFalse())
+		}
+		Eventually(ns.Field(iris, harness.Condition("Ready", "reason"))).Should(Equal("there is no Server in this namespace"))
+	})
+})
+
+// probe fetches an address of this namespace from a pod in it.
+func probe(ns *harness.Namespace, address string) (string, error) {
+	GinkgoHelper()
+	if exists, _ := ns.Exists("pod/probe")(); !exists {
+		ns.ApplyYAML(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: probe}, spec: {terminationGracePeriodSeconds: 0,
+  containers: [{name: shell, image: %q, command: [sleep, "1200"]}]}}`, harness.Image("shell")))
+		ns.WaitFor("pod/probe", "Ready")
+	}
+	return ns.TryKubectl("exec", "probe", "--", "curl", "-sSv", "--max-time", "10", "http://"+address)
+}
