@@ -19,14 +19,15 @@ build() {
 }
 
 load_local() {
-  local address built image
+  local address built image problem
   [[ -f $QUINTET_CACHE/cluster/registries.env ]] || die "the local cluster is not running: make cluster-up"
   address=$(sed -n 's/^REGISTRY_ADDRESS=//p' "$QUINTET_CACHE/cluster/registries.env")
   built=$(imagebuild -gzip=false -push "$address" "$@")
   # Pulling now moves the tag on the node, which would otherwise keep running an earlier build.
   while read -r image _; do
     say "Loading $image onto the node"
-    local-cluster ctr images pull --plain-http "registry.quintet.internal/$image" >/dev/null
+    problem=$(local-cluster ctr images pull --plain-http "registry.quintet.internal/$image" 2>&1 >/dev/null) ||
+      die "the node could not pull $image: $problem"
   done <<<"$built"
   echo "$built"
 }
