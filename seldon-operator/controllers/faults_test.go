@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -75,20 +77,26 @@ var _ = Describe("faults", func() {
 		clean := &testenv.Traffic{}
 		want, writes := life(clean), len(clean.Writes())
 		Expect(want).To(HaveLen(13))
-		cases := 0
-		for n := 1; n <= writes; n++ {
-			for _, applied := range []bool{false, true} {
-				traffic := &testenv.Traffic{}
-				traffic.CrashAtWrite(n, applied)
-				Expect(life(traffic)).To(Equal(want), "write %d, applied: %v", n, applied)
+		var cases atomic.Int64
+		// Much of a run is waiting for caches to fill, so several go at once.
+		var runs errgroup.Group
+		runs.SetLimit(4)
+		for n := range 2 * writes {
+			runs.Go(func() error {
+				defer GinkgoRecover()
+				traffic, write, applied := &testenv.Traffic{}, n/2+1, n%2 == 1
+				traffic.CrashAtWrite(write, applied)
+				Expect(life(traffic)).To(Equal(want), "write %d, applied: %v", write, applied)
 				if traffic.Crashed() {
-					cases++
+					cases.Add(1)
 				}
-			}
+				return nil
+			})
 		}
+		Expect(runs.Wait()).To(Succeed())
 		// Runs differ a little in how their status writes coalesce.
-		Expect(cases).To(BeNumerically(">=", 2*len(want)))
-		AddReportEntry("crashes", cases)
+		Expect(cases.Load()).To(BeNumerically(">=", 2*len(want)))
+		AddReportEntry("crashes", cases.Load())
 	})
 
 	It("overfills no pod while its view of the Models is stale, or across lost replies", func() {

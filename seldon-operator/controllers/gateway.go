@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -53,7 +54,11 @@ func (r *gatewayReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 		r.events.Eventf(&living[0], nil, corev1.EventTypeWarning, "NoGateway", "Create", "The namespace's gateway can't be set up: %v", err)
 		return ctrl.Result{RequeueAfter: blockedRetry}, nil
 	}
-	return outcome(err)
+	if err != nil {
+		return outcome(err)
+	}
+	// The prerequisites aren't ours and so aren't watched, and they go when upstream's SeldonRuntime is deleted.
+	return ctrl.Result{RequeueAfter: time.Minute}, nil
 }
 
 func (r *gatewayReconciler) apply(ctx context.Context, namespace string, owners []metav1.OwnerReference) error {

@@ -14,6 +14,7 @@ import (
 	serving "github.com/quintet-ml/quintet/seldon-operator/api/serving/v1alpha1"
 	mlops "github.com/quintet-ml/quintet/seldon-operator/api/v1alpha1"
 	"github.com/quintet-ml/quintet/seldon-operator/internal/fleet"
+	"github.com/quintet-ml/quintet/seldon-operator/internal/layout"
 )
 
 // ModelReconciler stores each Model's placement and state in its status, in one write.
@@ -27,7 +28,7 @@ type ModelReconciler struct {
 func (r *ModelReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	retry, err := r.Scheduler.ScheduleModel(ctx, req.NamespacedName, func(before, after *mlops.Model) error {
 		after.Status.ObservedGeneration = after.Generation
-		r.idleFields(&after.Spec).report(&after.Status.Status)
+		r.idleFields(ctx, after).report(&after.Status.Status)
 		return r.env.store(ctx, "model", before, after)
 	})
 	for _, name := range retry {
@@ -36,7 +37,9 @@ func (r *ModelReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl
 	return outcome(err)
 }
 
-func (r *ModelReconciler) idleFields(spec *mlops.ModelSpec) (idle idleFields) {
+func (r *ModelReconciler) idleFields(ctx context.Context, model *mlops.Model) (idle idleFields) {
+	spec := &model.Spec
+	idle.note(len(spec.Parameters) > 0 && r.isOnTriton(ctx, model), "parameters (Triton takes none)")
 	idle.note(spec.Dedicated, "dedicated")
 	idle.note(spec.Preloaded, "preloaded")
 	idle.note(spec.SchemaURI != nil, "schemaUri")
@@ -44,6 +47,15 @@ func (r *ModelReconciler) idleFields(spec *mlops.ModelSpec) (idle idleFields) {
 	idle.note(spec.Dataflow != nil, "dataflow (there is no Kafka)")
 	idle.note(spec.Logger != nil && r.env.options.payloadLogURL == "", "logger (the operator has no payload log URL)")
 	return idle
+}
+
+func (r *ModelReconciler) isOnTriton(ctx context.Context, model *mlops.Model) bool {
+	versions := model.Status.Placement.Versions
+	if len(versions) == 0 || len(versions[len(versions)-1].Replicas) == 0 {
+		return false
+	}
+	key, replica := client.ObjectKey{Namespace: model.Namespace, Name: versions[len(versions)-1].Replicas[0].Pod}, &serving.ServerReplica{}
+	return r.env.client.Get(ctx, key, replica, client.UnsafeDisableDeepCopy) == nil && replica.Report.ServerType == layout.Triton
 }
 
 // SetupWithManager adds the controller.

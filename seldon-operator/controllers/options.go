@@ -14,6 +14,7 @@ import (
 	"github.com/quintet-ml/quintet/seldon-operator/internal/payloadlog"
 	"github.com/quintet-ml/quintet/seldon-operator/internal/serverpod"
 	"github.com/quintet-ml/quintet/seldon-operator/internal/wire"
+	"github.com/quintet-ml/quintet/shared/version"
 )
 
 // Options are the controllers' settings. Start from DefaultOptions, and set the rest through Bind.
@@ -35,7 +36,11 @@ type Options struct {
 
 // DefaultOptions has the images of a local cluster.
 func DefaultOptions() Options {
-	const registry, tag = "registry.quintet.internal/", ":0.1.0"
+	const registry = "registry.quintet.internal/"
+	tag := ":" + version.String()
+	if strings.ContainsAny(tag, "(+") {
+		tag = ":latest" // This binary is no release.
+	}
 	return Options{
 		PodNamespace: "default", limits: wire.DefaultLimits, gatewayReplicas: 2, serviceType: string(corev1.ServiceTypeClusterIP),
 		pod: serverpod.Settings{

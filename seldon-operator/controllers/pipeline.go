@@ -45,6 +45,9 @@ func (r *PipelineReconciler) idleFields(spec *mlops.PipelineSpec) (idle idleFiel
 	}
 	idle.note(anyBatch(func(batch *mlops.PipelineBatch) bool { return batch.WindowMs != nil }), "batch.windowMs")
 	idle.note(anyBatch(func(batch *mlops.PipelineBatch) bool { return batch.Rolling }), "batch.rolling")
+	idle.note(slices.ContainsFunc(spec.Steps, func(step mlops.PipelineStep) bool {
+		return step.JoinWindowMs != nil && step.InputsJoinType != mlops.JoinOuter && step.TriggersJoinType != mlops.JoinOuter
+	}) || spec.Output != nil && spec.Output.JoinWindowMs != nil && spec.Output.StepsJoin != mlops.JoinOuter, "joinWindowMs (where the join is not outer)")
 	idle.note(spec.Dataflow != nil, "dataflow (there is no Kafka)")
 	idle.note(spec.Logger != nil && r.env.options.payloadLogURL == "", "logger (the operator has no payload log URL)")
 	return idle

@@ -3,6 +3,7 @@ package controllers_test
 import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 
 	mlops "github.com/quintet-ml/quintet/seldon-operator/api/v1alpha1"
@@ -32,6 +33,16 @@ var _ = Describe("in a serving namespace", Ordered, ContinueOnFailure, func() {
 		Expect(scale.Status).To(Equal(autoscalingv1.ScaleStatus{Replicas: 1, Selector: "seldon-server-name=onnx"}))
 		s.patch("Model", "a", `{"dedicated": null, "logger": null}`)
 		Eventually(read[mlops.Model](s, "a")).Should(HaveField("Status.Conditions", HaveLen(2)))
+	})
+
+	It("a Model says that Triton takes no parameters", func() {
+		s.add("Server", "triton", "{serverConfig: triton}")
+		s.addPod("triton-0")
+		s.add("Model", "tuned", "{storageUri: /m, server: triton, parameters: [{name: a, value: b}]}")
+		Eventually(s.condition("Model", "tuned", mlops.NoEffect)).Should(HaveSuffix("parameters (Triton takes none)"))
+		s.remove("Model", "tuned")
+		s.remove("Server", "triton")
+		Eventually(read[appsv1.Deployment](s, "seldon-gateway")).Should(HaveField("OwnerReferences", HaveLen(1)))
 	})
 
 	It("a Pipeline names a missing Model and a missing gateway, and turns Ready when they come", func() {

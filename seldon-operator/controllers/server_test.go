@@ -59,7 +59,7 @@ var _ = Describe("a Server", func() {
 		s.add("Server", "auto", "{serverConfig: triton}")
 		Eventually(read[appsv1.StatefulSet](s, "auto")).Should(haveImage(ContainSubstring("tritonserver")))
 		s.patch("Server", "auto", `{"serverConfig": "onnx"}`)
-		Eventually(s.ready("Server", "auto")).Should(HavePrefix("False Replacing: the volume claims have changed"))
+		Eventually(s.ready("Server", "auto")).Should(HavePrefix("False Replacing: the StatefulSet is being made anew"))
 
 		s.add("Server", "follows", "{serverConfig: onnx}")
 		Eventually(read[appsv1.StatefulSet](s, "follows")).Should(haveImage(ContainSubstring("seldon-onnx-server")))

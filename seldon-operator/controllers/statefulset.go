@@ -18,6 +18,8 @@ import (
 // A StatefulSet records which of the three sources its pods were made from, since each has its own rule for rolling out.
 const serverAnnotation, configAnnotation = "quintet.dev/server-hash", "quintet.dev/config-hash"
 
+var errReplacing = &obstacle{"Replacing", "the StatefulSet is being made anew, which a change of volume claims takes"}
+
 func (r *ServerReconciler) ensureStatefulSet(ctx context.Context, server *mlops.Server, desired *appsv1.StatefulSet, config *mlops.ServerConfigSpec, builtIn bool) (*appsv1.StatefulSet, error) {
 	unscaled := server.Spec.DeepCopy()
 	unscaled.Replicas, unscaled.MinReplicas, unscaled.MaxReplicas = nil, nil, nil
@@ -44,6 +46,9 @@ func (r *ServerReconciler) ensureStatefulSet(ctx context.Context, server *mlops.
 		}
 		return r.roll(ctx, existing, desired)
 	})
+	if err == nil && set.DeletionTimestamp != nil {
+		err = errReplacing
+	}
 	if heldBack == "" {
 		server.Status.Conditions.Remove(mlops.UpToDate)
 	} else {
@@ -80,5 +85,5 @@ func (r *ServerReconciler) replace(ctx context.Context, existing, desired *appsv
 	if err := r.env.client.Delete(ctx, existing, client.PropagationPolicy(metav1.DeletePropagationOrphan), client.Preconditions{UID: &existing.UID}); err != nil {
 		return err
 	}
-	return &obstacle{"Replacing", "the volume claims have changed, so the StatefulSet is being made anew around its pods"}
+	return errReplacing
 }

@@ -162,7 +162,7 @@ func (s *space) addPod(name string) {
 	Expect(env.Client.Create(ctx, pod)).To(Succeed())
 	env.ChangePod(ctx, s.name, name, testenv.PodRuns, func(pod *corev1.Pod) { pod.Status.PodIP = "127.0.0.1" })
 	Expect(env.Client.Create(ctx, &serving.ServerReplica{ObjectMeta: s.meta(name), Report: serving.Report{
-		PodUID: pod.UID, Port: 9001, ServerType: "onnx", Capabilities: []string{"onnx"}, MemoryBytes: 10, Workers: 1,
+		PodUID: pod.UID, Port: 9001, ServerType: pod.Labels[fleet.ServerLabel], Capabilities: []string{"onnx"}, MemoryBytes: 10, Workers: 1,
 	}})).To(Succeed())
 }
 

@@ -43,8 +43,11 @@ spec: {serviceName: theirs, podManagementPolicy: Parallel,
 		mesh := &corev1.Service{ObjectMeta: owned("seldon-mesh", "SeldonRuntime"), Spec: corev1.ServiceSpec{
 			Type: corev1.ServiceTypeLoadBalancer, Selector: map[string]string{"app": "seldon-envoy"}, Ports: []corev1.ServicePort{{Name: "data", Port: 80}, {Name: "admin", Port: 9003}},
 		}}
+		replica := &corev1.Service{ObjectMeta: owned("mlserver-0", "Server"), Spec: corev1.ServiceSpec{
+			ClusterIP: "None", Selector: map[string]string{appsv1.StatefulSetPodNameLabel: "mlserver-0"},
+		}}
 		agentConfig := &corev1.ConfigMap{ObjectMeta: s.meta("seldon-agent"), Data: map[string]string{"agent.json": "theirs"}}
-		for _, object := range []client.Object{set, mesh, agentConfig, &corev1.Service{ObjectMeta: owned("mlserver-0", "Server"), Spec: corev1.ServiceSpec{ClusterIP: "None"}}} {
+		for _, object := range []client.Object{set, mesh, agentConfig, replica} {
 			Expect(env.Client.Create(ctx, object)).To(Succeed())
 		}
 

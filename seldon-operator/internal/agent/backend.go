@@ -41,8 +41,7 @@ func loopback(port int) string { return fmt.Sprintf("127.0.0.1:%d", port) }
 func (b *backend) ask(ctx context.Context, method, path string, timeout time.Duration) (*wire.Reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	// The key lets the transport try again if the server had just closed an idle connection.
-	return b.rest.Do(ctx, wire.Call{Method: method, Address: b.restAddress, Path: path, Header: http.Header{"Idempotency-Key": nil}}, nil)
+	return b.rest.Do(ctx, wire.Call{Method: method, Address: b.restAddress, Path: path}, nil)
 }
 
 func (b *backend) load(ctx context.Context, name string) error {

@@ -16,8 +16,10 @@ import (
 )
 
 const (
-	// The pause after a failed attempt doubles from firstPause up to these.
-	firstPause, longestWaitPause, longestFailurePause = 500 * time.Millisecond, 5 * time.Second, 5 * time.Minute
+	// The pause after a failed attempt doubles from firstPause up to one of the others.
+	firstPause, longestWaitPause, longestFailurePause = 500 * time.Millisecond, 5 * time.Second, 30 * time.Second
+	// An attempt that took long, as a large download does, is followed by a pause of up to this many times as long.
+	costlyPauseFactor = 10
 	// maxMessageBytes keeps a report of many failures within what the API server stores.
 	maxMessageBytes = 400
 )
@@ -32,7 +34,7 @@ type replica struct {
 	cancel          context.CancelFunc
 	dismissed, gone chan struct{}
 
-	// The agent's lock guards these.
+	// The agent's lock guards these. Only the replica's own goroutine writes outcome.
 	outcome   serving.ModelReport
 	dismissAt time.Time
 }
@@ -59,6 +61,7 @@ func (a *agent) startReplica(ctx context.Context, name string, version *mlops.Mo
 
 func (a *agent) keepLoaded(ctx context.Context, r *replica) {
 	for pause := firstPause; ctx.Err() == nil; {
+		began := time.Now()
 		receipt, err := a.bring(ctx, r)
 		outcome := serving.ModelReport{ID: r.version.ID, State: mlops.ReplicaLoaded, Digest: receipt.Digest, Copies: receipt.Copies}
 		switch {
@@ -74,12 +77,12 @@ func (a *agent) keepLoaded(ctx context.Context, r *replica) {
 				a.setOutcome(r, serving.ModelReport{})
 			}
 		default:
-			longest := longestFailurePause
+			longest := max(longestFailurePause, costlyPauseFactor*time.Since(began))
 			outcome = serving.ModelReport{ID: r.version.ID, State: mlops.ReplicaFailed, Message: clip(err.Error())}
 			if errors.Is(err, storage.ErrNotYet) || errors.Is(err, storage.ErrRcloneDown) {
 				longest, outcome.State = longestWaitPause, mlops.ReplicaWaiting
 			}
-			if pause < longest {
+			if outcome != r.outcome {
 				slog.Warn("Not loaded", "model", r.name, "error", outcome.Message)
 			}
 			a.setOutcome(r, outcome)

@@ -154,6 +154,7 @@ func (c *checker) send(methodAndPath string, body []byte, headerLength string) (
 	if headerLength != "" {
 		request.Header = http.Header{"Content-Type": {"application/octet-stream"}, oip.HeaderLength: {headerLength}}
 	}
+	request.Close = true // MLServer drops a connection after a 500.
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return nil, err

@@ -42,11 +42,17 @@ var _ = Describe("a Model's life", Ordered, func() {
 		Expect(stop()).To(And(HaveLen(2), HaveKey("OUTPUT=12"), HaveKey("OUTPUT=20")))
 	})
 
-	It("loads its models again after the server is killed, while the other replica answers", func() {
+	It("loads its models again after the server is killed, while the other replica answers and the API server is away", func() {
 		stop := s.load("m", "INPUT=2")
+		apiLink.cut(true)
+		DeferCleanup(apiLink.cut, false)
 		pods[0].server.restart()
 		Eventually(statusOf(pods[0].address(serverpod.EnvServerHTTPPort), "/v2/models/m_3/ready")).Should(Equal(http.StatusOK))
 		Expect(stop()).To(And(HaveLen(1), HaveKey("OUTPUT=20")))
+		Expect(s.ask("nobody", "INPUT=2")).To(HavePrefix("404"))
+		apiLink.cut(false)
+		s.serve("later", samples.Arithmetic("Add", 1), replicas(2))
+		Eventually(func() string { return s.ask("later", "INPUT=2") }).Should(Equal("OUTPUT=3"))
 	})
 
 	It("needs neither storage nor the operator after the agent is killed", func() {

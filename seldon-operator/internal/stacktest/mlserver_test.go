@@ -25,10 +25,11 @@ import (
 )
 
 // mlserverStandIn has the REST behaviour of MLServer 1.7: a load re-reads every settings file and is synchronous,
-// an unknown model and a second unload are 404, and a bad artifact is 500. A model's parameter "does" sets how it answers.
+// an unknown model and a second unload are 404, a bad artifact is 500, and a connection is dead after a 500.
+// A model's parameter "does" sets how it answers.
 type mlserverStandIn struct {
 	folder          string
-	loaded          sync.Map
+	loaded, spoiled sync.Map
 	indexes, infers atomic.Int64
 	lastHeader      atomic.Pointer[http.Header]
 	release         chan struct{}
@@ -72,7 +73,12 @@ func (m *mlserverStandIn) start(p *pod) {
 	})
 	listener, err := net.Listen("tcp", p.address(serverpod.EnvServerHTTPPort))
 	Expect(err).NotTo(HaveOccurred())
-	server := &http.Server{Handler: mux}
+	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, spoiled := m.spoiled.LoadAndDelete(r.RemoteAddr); spoiled {
+			panic(http.ErrAbortHandler)
+		}
+		mux.ServeHTTP(w, r)
+	})}
 	go func() { _ = server.Serve(listener) }()
 	DeferCleanup(server.Close)
 }
@@ -94,6 +100,7 @@ func (m *mlserverStandIn) infer(w http.ResponseWriter, r *http.Request, settings
 	_, _ = io.Copy(io.Discard, r.Body)
 	switch settings.Parameters.Extra["does"] {
 	case "fail":
+		m.spoiled.Store(r.RemoteAddr, true)
 		http.Error(w, `{"error":"the model broke"}`, http.StatusInternalServerError)
 	case "hang":
 		select {
@@ -146,10 +153,15 @@ var _ = Describe("a Server of a stand-in for MLServer", Ordered, ContinueOnFailu
 
 	It("is not asked again after a 500", func() {
 		add("failing", "fail", replicas(2))
+		add("single", "fail")
+		s.waitReady("Model", "single")
 		s.waitReady("Model", "failing")
 		before := infers()
 		Expect(s.ask("failing", "x=1")).To(Equal("500 the model broke"))
 		Expect(infers()).To(Equal(before + 1))
+		for range 3 {
+			Expect(s.ask("single", "x=1")).To(Equal("500 the model broke"), "a dead connection is no lost replica")
+		}
 	})
 
 	It("has a request go to the other replica when it has lost the model, and gets the model back", func() {

@@ -99,7 +99,7 @@ var _ = Describe("storage", Ordered, ContinueOnFailure, func() {
 			Expect(err).NotTo(HaveOccurred())
 			pushed, err := registry.Client().Push(ctx, artifact.Reference{Host: registry.Host, Repository: "models/add", Tag: tag}, packed)
 			Expect(err).NotTo(HaveOccurred())
-			return string(pushed.Digest)
+			return pushed.Digest
 		}
 		digests := map[string]string{}
 		for _, packaging := range []artifact.Packaging{artifact.ORMB, artifact.ModelPack, artifact.Image} {

@@ -31,6 +31,7 @@ import (
 
 var (
 	env      *testenv.Env
+	apiLink  *link
 	ctx      = context.Background()
 	binaries = os.Getenv("SELDON_BINARIES")
 )
@@ -45,6 +46,7 @@ func TestStack(t *testing.T) {
 
 var _ = BeforeSuite(func() {
 	env = testenv.Start(testenv.Options{Chart: "seldon-operator", AddToScheme: []func(*runtime.Scheme) error{controllers.AddToScheme}})
+	apiLink = newLink(env.Config.Host)
 })
 
 func startOperator(namespace string) *testenv.Manager {
@@ -139,7 +141,7 @@ func kubeconfigOf(namespace, account string) string {
 	path := filepath.Join(tempDir(), "kubeconfig")
 	Expect(clientcmd.WriteToFile(clientcmdapi.Config{
 		CurrentContext: "test", Contexts: map[string]*clientcmdapi.Context{"test": {Cluster: "test", AuthInfo: "test"}},
-		Clusters:  map[string]*clientcmdapi.Cluster{"test": {Server: env.Config.Host, CertificateAuthorityData: env.Config.CAData}},
+		Clusters:  map[string]*clientcmdapi.Cluster{"test": {Server: "https://" + apiLink.address, CertificateAuthorityData: env.Config.CAData}},
 		AuthInfos: map[string]*clientcmdapi.AuthInfo{"test": {Token: token.Status.Token}},
 	}, path)).To(Succeed())
 	return path

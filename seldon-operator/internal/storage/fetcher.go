@@ -17,7 +17,7 @@ import (
 // AgentConfigMap lists, under AgentConfigKey, the Secrets whose remotes need no secretName.
 const AgentConfigMap, AgentConfigKey = "seldon-agent", "agent.json"
 
-// ErrNotYet means that a registry doesn't have the artifact, which a ModelJob may be about to push.
+// ErrNotYet means that a registry is down, or doesn't have the artifact, which a ModelJob may be about to push.
 var ErrNotYet = errors.New("waiting for the artifact")
 
 // Fetcher fetches the artifacts of one namespace.
@@ -130,8 +130,14 @@ func (f *Fetcher) pull(ctx context.Context, uri storageuri.URI, secretName, pinn
 	if errors.Is(err, artifact.ErrNotFound) && pinned == "" {
 		return "", fmt.Errorf("%w: %s is not in the registry yet", ErrNotYet, uri)
 	}
+	if err == nil {
+		err = registry.Pull(ctx, model, folder)
+	}
+	if errors.Is(err, artifact.ErrUnavailable) {
+		return "", fmt.Errorf("%w: %w", ErrNotYet, err)
+	}
 	if err != nil {
 		return "", err
 	}
-	return string(model.Digest), registry.Pull(ctx, model, folder)
+	return model.Digest, nil
 }

@@ -12,6 +12,8 @@ import (
 	"time"
 )
 
+const idempotencyKey = "Idempotency-Key"
+
 // hopHeaders describe one connection or one encoding of a body, so a proxy drops them.
 var hopHeaders = []string{
 	"Connection", "Keep-Alive", "Proxy-Connection", "Proxy-Authorization", "Te", "Trailer", "Transfer-Encoding", "Upgrade",
@@ -74,6 +76,11 @@ func (c *Client) Open(ctx context.Context, call Call, body io.Reader) (*http.Res
 	}
 	if c.transport.Protocols.UnencryptedHTTP2() {
 		request.Header.Set("Te", "trailers")
+	}
+	// Uvicorn closes its connection after a 500 without saying so. This key, which is not sent, lets
+	// the transport take a new connection when a used one turns out to be dead.
+	if _, has := request.Header[idempotencyKey]; !has {
+		request.Header[idempotencyKey] = nil
 	}
 	response, err := c.transport.RoundTrip(request)
 	if err == nil {

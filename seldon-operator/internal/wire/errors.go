@@ -90,7 +90,9 @@ func (r *Reply) Err() error {
 	if r.Status != http.StatusOK {
 		var body struct{ Error string }
 		if json.Unmarshal(r.Body, &body) != nil || body.Error == "" {
-			body.Error = fmt.Sprintf("HTTP %d: %.300s", r.Status, r.Body)
+			// MLServer may send a traceback, which has its cause on the last line.
+			text := strings.TrimSpace(string(r.Body))
+			body.Error = fmt.Sprintf("HTTP %d: %.300s", r.Status, text[strings.LastIndexByte(text, '\n')+1:])
 		}
 		return &Error{Status: r.Status, Code: codes.Unknown, Message: body.Error}
 	}

@@ -135,12 +135,17 @@ var _ = Describe("serving under steady load", Ordered, func() {
 		}
 	})
 
-	It("fails none during an operator outage, in which a model server is killed too", func() {
+	It("fails none during an operator outage, in which each container of a server pod is killed too", func() {
+		harness.RequireLocalCluster()
 		pods := ns.UIDs(serverPods)
 		victim := map[bool]string{true: "onnx-1", false: "onnx-0"}[strings.HasPrefix(ns.Get(petals, replicas), "onnx-0")]
 		release.Upgrade("replicas=0")
-		ns.Kill(victim)
-		Eventually(ns.Field("pod/"+victim, `{.status.containerStatuses[?(@.name=="onnx")].restartCount}`)).Should(Equal("1"))
+		for _, container := range []string{"onnx", "rclone", "agent"} {
+			status := fmt.Sprintf(`{.status.containerStatuses[?(@.name==%q)]`, container)
+			id := strings.TrimPrefix(ns.Get("pod/"+victim, status+".containerID}"), "containerd://")
+			harness.Command("hack/cluster.sh", "ctr", "tasks", "kill", "--signal=SIGKILL", id)
+			Eventually(ns.Field("pod/"+victim, status+".restartCount}")).ShouldNot(Equal("0"))
+		}
 		Eventually(func() (string, error) {
 			return probe(ns, ns.Get("pod/"+victim, "{.status.podIP}")+":9001/v2/models/iris_2")
 		}).Should(ContainSubstring("measurements"))
