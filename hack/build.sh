@@ -19,3 +19,4 @@ for command in cmd/* ./*-operator/cmd/*; do
   say "Building $out/${command##*/}"
   CGO_ENABLED=$cgo go build -ldflags "$(version_ldflags "$module")" -o "$out/${command##*/}" "./$command"
 done
+install cmd/kubectl-quintet/kubectl_complete-quintet "$out"
