@@ -1,0 +1,25 @@
+global:
+  # Replaces the registry of every image, injected ones too.
+  imageRegistry: ""
+  imagePullSecrets: []
+
+# Under each name go the values of that operator's own chart.
+mpi-operator:
+  enabled: true
+training-operator:
+  enabled: true
+mars-operator:
+  enabled: true
+modeljob-operator:
+  enabled: true
+seldon-operator:
+  enabled: true
+
+# monitoring/dashboard.json as a ConfigMap, with the label that Grafana's sidecar looks for.
+dashboard:
+  enabled: false
+  labels: {grafana_dashboard: "1"}
+# monitoring/alerts.yaml as a PrometheusRule.
+alerts:
+  enabled: false
+  labels: {}

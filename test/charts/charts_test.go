@@ -1,0 +1,159 @@
+package charts_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/quintet-ml/quintet/shared/testenv"
+)
+
+func TestCharts(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "Charts")
+}
+
+var (
+	env       *testenv.Env
+	operators = []string{"mpi-operator", "training-operator", "mars-operator", "modeljob-operator", "seldon-operator"}
+)
+
+var _ = BeforeSuite(func() {
+	Expect(exec.Command(testenv.RepoPath("hack", "tool.sh"), "helm").Run()).To(Succeed())
+	var crds []string
+	for _, operator := range operators {
+		crds = append(crds, testenv.RepoPath("charts", operator, "generated", "crds"))
+	}
+	env = testenv.Start(testenv.Options{CRDPaths: crds})
+})
+
+func helmTemplate(chart string, values ...string) (string, error) {
+	cache := os.Getenv("QUINTET_CACHE")
+	if cache == "" {
+		cache = testenv.RepoPath(".cache")
+	}
+	args := []string{"template", "mine", testenv.RepoPath("charts", chart), "--namespace=default"}
+	for _, value := range values {
+		args = append(args, "--set", value)
+	}
+	var complaints strings.Builder
+	helm := exec.Command(filepath.Join(cache, "bin", "helm"), args...)
+	helm.Stderr = &complaints
+	out, err := helm.Output()
+	if err != nil {
+		err = fmt.Errorf("%w: %s", err, &complaints)
+	}
+	return string(out), err
+}
+
+func render(chart string, values ...string) []*unstructured.Unstructured {
+	GinkgoHelper()
+	text, err := helmTemplate(chart, values...)
+	Expect(err).NotTo(HaveOccurred())
+	return testenv.ParseManifests(text)
+}
+
+func ofKind(objects []*unstructured.Unstructured, kind string) []*unstructured.Unstructured {
+	return slices.DeleteFunc(slices.Clone(objects), func(o *unstructured.Unstructured) bool { return o.GetKind() != kind })
+}
+
+func textOf(objects ...*unstructured.Unstructured) string {
+	var text strings.Builder
+	for _, object := range objects {
+		fmt.Fprintln(&text, object.Object)
+	}
+	return text.String()
+}
+
+func podOf(objects []*unstructured.Unstructured) *corev1.Pod {
+	GinkgoHelper()
+	template, _, _ := unstructured.NestedMap(ofKind(objects, "Deployment")[0].Object, "spec", "template")
+	pod := &corev1.Pod{}
+	Expect(runtime.DefaultUnstructuredConverter.FromUnstructured(template, pod)).To(Succeed())
+	return pod
+}
+
+var _ = Describe("An operator's chart", func() {
+	for _, chart := range operators {
+		It(chart+" is valid, keeps its CRDs, and runs under the restricted profile", func(ctx context.Context) {
+			objects := render(chart, "global.imageRegistry=mirror.example/ml", "imagePullSecrets={pull}")
+			for _, object := range objects {
+				if object.GetKind() == "CustomResourceDefinition" {
+					Expect(object.GetAnnotations()).To(HaveKeyWithValue("helm.sh/resource-policy", "keep"))
+				} else {
+					Expect(env.Client.Create(ctx, object, client.DryRunAll, client.FieldValidation("Strict"))).To(Succeed())
+				}
+			}
+			Expect(textOf(objects...)).NotTo(ContainSubstring("registry.quintet.internal/"))
+			Expect(ofKind(objects, "Deployment")[0].GetName()).To(ContainSubstring(chart))
+
+			restricted := &corev1.Namespace{}
+			restricted.Name, restricted.Labels = chart, map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}
+			Expect(env.Client.Create(ctx, restricted)).To(Succeed())
+			pod := podOf(objects)
+			pod.Name, pod.Namespace = "operator", chart
+			Expect(env.Client.Create(ctx, pod, client.DryRunAll)).To(Succeed())
+			Expect(pod.Spec.ImagePullSecrets).To(ConsistOf(HaveField("Name", "pull")))
+		})
+
+		It(chart+" gets no cluster-wide right in one-namespace mode", func() {
+			objects := render(chart, "watchNamespace=team", "crds.enabled=false", "metrics.serviceMonitor.enabled=true")
+			Expect(ofKind(objects, "ClusterRoleBinding")).To(BeEmpty())
+			Expect(ofKind(objects, "ServiceMonitor")).To(HaveLen(1))
+			Expect(podOf(objects).Spec.Containers[0].Args).To(ContainElement("--namespace=team"))
+		})
+	}
+
+	It("grants only the gang scheduler in use", func() {
+		roles := func(values ...string) string {
+			return textOf(ofKind(render("mpi-operator", values...), "ClusterRole")...)
+		}
+		Expect(roles()).NotTo(ContainSubstring("podgroups"))
+		Expect(roles("gangScheduler=volcano")).To(And(ContainSubstring("scheduling.volcano.sh"), Not(ContainSubstring("scheduling.x-k8s.io"))))
+	})
+
+	It("leaves a kind, with its CRD, to Kubeflow's operator", func() {
+		objects := render("training-operator", "pytorchjob.enabled=false", "trainingjob.enableSchemes={PyTorchJob}")
+		Expect(ofKind(objects, "CustomResourceDefinition")).To(ConsistOf(HaveField("GetName()", "trainingjobs.kubeflow.org")))
+		Expect(podOf(objects).Spec.Containers[0].Args).To(ContainElements("--external-schemes=pytorchjob", "--enable-schemes=pytorchjob"))
+		Expect(textOf(ofKind(objects, "ClusterRole")...)).NotTo(Or(ContainSubstring("[pods]"), ContainSubstring("tfjobs")))
+	})
+
+	DescribeTable("refuses", func(complaint string, values ...string) {
+		Expect(helmTemplate("mpi-operator", values...)).Error().To(MatchError(ContainSubstring(complaint)))
+	},
+		Entry("a misspelt value", "gangSchedular", "gangSchedular=volcano"),
+		Entry("replicas that would all act", "need leaderElection", "replicas=2", "leaderElection.enabled=false"),
+	)
+})
+
+var _ = It("The umbrella adds nothing for an operator that is off", func() {
+	objects := render("quintet", "mars-operator.enabled=false", "dashboard.enabled=true", "alerts.enabled=true")
+	Expect(ofKind(objects, "Deployment")).To(HaveLen(len(operators) - 1))
+	Expect(ofKind(objects, "PrometheusRule")[0].Object["spec"]).To(HaveKey("groups"))
+	for _, kind := range []string{"ClusterRole", "ClusterRoleBinding", "Role", "ServiceAccount"} {
+		Expect(textOf(ofKind(objects, kind)...)).To(And(ContainSubstring("mpi-operator"), Not(ContainSubstring("mars-operator"))))
+	}
+	Expect(ofKind(objects, "CustomResourceDefinition")).NotTo(ContainElement(HaveField("GetName()", HavePrefix("marsjobs"))))
+})
+
+var _ = It("Every example is accepted as it is", func(ctx context.Context) {
+	for _, file := range testenv.Examples("*/*.yaml") {
+		namespace := env.NewNamespace(ctx)
+		for _, object := range testenv.ReadManifests(file) {
+			Expect(env.CreateStrictly(ctx, namespace, object)).To(Succeed(), file)
+		}
+	}
+})
