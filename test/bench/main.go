@@ -1,0 +1,130 @@
+//go:build bench && linux
+
+// Command bench runs our job operators, Kubeflow's, and a bare client that only creates the same
+// objects, side by side on real API servers with a stand-in for the kubelet. hack/bench-jobs.sh starts it.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	"golang.org/x/sys/unix"
+	ctrl "sigs.k8s.io/controller-runtime"
+)
+
+const insideVariable = "QUINTET_BENCH_ISOLATED"
+
+var (
+	repeats  = flag.Int("repeats", 5, "Runs of each contender in each comparison.")
+	parts    = flag.String("parts", "compare,memory,scale", "What to measure. Also: defaults, upstream at its own rate limits.")
+	kinds    = flag.String("kinds", "mpi,training", "Which operators to measure.")
+	binaries = flag.String("binaries", "", "Folder with our operators.")
+	repo     = flag.String("repo", ".", "The checkout.")
+	plotPath = flag.String("plot", "", "Where to write an SVG of the times.")
+	keepLogs = flag.String("keep", "", "A folder in which to keep the operators' logs and the audit logs.")
+	peerCRDs = map[string]*string{
+		"mpi":      flag.String("mpi-crd", "", "Kubeflow's MPIJob CRD."),
+		"training": flag.String("training-crd", "", "Kubeflow's PyTorchJob CRD."),
+	}
+)
+
+func main() {
+	flag.Parse()
+	ctrl.SetLogger(logr.Discard())
+	run := isolate
+	if os.Getenv(insideVariable) != "" {
+		run = measure
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+// isolate runs this program again in a network of its own, since Kubeflow's operators listen on every interface.
+func isolate(ctx context.Context) error {
+	inside := exec.CommandContext(ctx, "/proc/self/exe", os.Args[1:]...)
+	inside.Cancel = func() error { return inside.Process.Signal(syscall.SIGTERM) }
+	inside.Env, inside.Stdout, inside.Stderr = append(os.Environ(), insideVariable+"=1"), os.Stdout, os.Stderr
+	inside.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET}
+	if os.Geteuid() != 0 {
+		inside.SysProcAttr.Cloneflags |= syscall.CLONE_NEWUSER
+		inside.SysProcAttr.UidMappings = []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}}
+		inside.SysProcAttr.GidMappings = []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}}
+	}
+	if err := inside.Start(); err != nil {
+		return fmt.Errorf("making a private network, which takes root or user namespaces: %w", err)
+	}
+	return inside.Wait()
+}
+
+func raiseLoopback() error {
+	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(socket)
+	request, err := unix.NewIfreq("lo")
+	if err != nil {
+		return err
+	}
+	request.SetUint16(unix.IFF_UP | unix.IFF_LOOPBACK | unix.IFF_RUNNING)
+	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request)
+}
+
+func measure(ctx context.Context) error {
+	if err := raiseLoopback(); err != nil {
+		return err
+	}
+	var results table
+	for _, f := range families {
+		if slices.Contains(strings.Split(*kinds, ","), f.name) {
+			if err := f.measure(ctx, &results); err != nil {
+				results.print(os.Stdout)
+				return fmt.Errorf("%s: %w", f.name, err)
+			}
+		}
+	}
+	results.print(os.Stdout)
+	if *plotPath != "" {
+		return os.WriteFile(*plotPath, []byte(results.plot()), 0o644)
+	}
+	return nil
+}
+
+func (f family) measure(ctx context.Context, results *table) (err error) {
+	a := arena{family: f, results: results}
+	if a.ours, err = startServer(f.name+"-ours", f.ourCRD()); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, a.ours.stop()) }()
+	if a.theirs, err = startServer(f.name+"-theirs", *peerCRDs[f.name]); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, a.theirs.stop()) }()
+	if err := f.preparePeer(ctx, a.theirs); err != nil {
+		return err
+	}
+	steps := map[string]func(context.Context) error{"compare": a.compare, "defaults": a.defaults, "memory": a.memory, "scale": a.scale}
+	for part := range strings.SplitSeq(*parts, ",") {
+		if steps[part] == nil {
+			return fmt.Errorf("no part named %q", part)
+		}
+		if err := steps[part](ctx); err != nil {
+			return fmt.Errorf("%s: %w", part, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,110 @@
+//go:build bench && linux
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+// The contenders.
+const (
+	ours           = "ours"
+	oursOneSvc     = "ours, one Service"
+	tuned          = "upstream, tuned"
+	untuned        = "upstream, defaults"
+	bare           = "bare client"
+	ticksPerSecond = 100
+)
+
+// session is one operator process that serves a fresh namespace.
+type session struct {
+	family
+	*server
+	namespace   string
+	annotations map[string]string
+	process     *exec.Cmd
+}
+
+func (a arena) serverOf(contender string) *server {
+	if contender == tuned || contender == untuned {
+		return a.theirs
+	}
+	return a.ours
+}
+
+// with runs a contender in a namespace, or in a fresh one, and waits until it has handled a first job.
+func (a arena) with(ctx context.Context, contender, namespace string, use func(session) error) (err error) {
+	s := session{family: a.family, server: a.serverOf(contender), namespace: namespace}
+	if namespace == "" {
+		if s.namespace, err = s.newNamespace(ctx); err != nil {
+			return err
+		}
+	}
+	program, args := filepath.Join(*binaries, a.name+"-operator"), []string{"--metrics-bind-address=0", "--health-probe-bind-address=0"}
+	switch contender {
+	case tuned:
+		program, args = "kubeflow-"+a.name+"-operator", slices.Concat(a.peerArgs, a.peerTuning)
+	case untuned:
+		program, args = "kubeflow-"+a.name+"-operator", slices.Clone(a.peerArgs)
+	case oursOneSvc:
+		s.annotations = map[string]string{"quintet.dev/single-service": "true"}
+	}
+	for i := range args {
+		args[i] = strings.ReplaceAll(args[i], "$NAMESPACE", s.namespace)
+	}
+	args = append(args, "--namespace="+s.namespace)
+	log, err := os.Create(s.path(s.namespace + ".log"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	s.process = exec.CommandContext(ctx, program, args...)
+	s.process.Env, s.process.Stdout, s.process.Stderr = append(os.Environ(), "KUBECONFIG="+s.path("kubeconfig")), log, log
+	s.process.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	if err := s.process.Start(); err != nil {
+		return err
+	}
+	defer func() {
+		err = errors.Join(err, s.process.Process.Kill())
+		_ = s.process.Wait()
+	}()
+	if _, err := s.submit(ctx, "warm-up", 1, 1); err != nil {
+		return fmt.Errorf("%s didn't start a first job (pass -keep for its log): %w", contender, err)
+	}
+	return use(s)
+}
+
+// cpu is the seconds that the operator has used.
+func (s session) cpu() (float64, error) {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", s.process.Process.Pid))
+	if err != nil {
+		return 0, err
+	}
+	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+	user, errUser := strconv.ParseFloat(fields[11], 64)
+	system, errSystem := strconv.ParseFloat(fields[12], 64)
+	return (user + system) / ticksPerSecond, errors.Join(errUser, errSystem)
+}
+
+var anonymousMemory = regexp.MustCompile(`RssAnon:\s*(\d+) kB`)
+
+// memory is the MiB that the operator holds, without its mapped binary.
+func (s session) memory() (float64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.process.Process.Pid))
+	match := anonymousMemory.FindSubmatch(status)
+	if match == nil {
+		return 0, errors.Join(err, errors.New("the operator has ended"))
+	}
+	kilobytes, err := strconv.ParseFloat(string(match[1]), 64)
+	return kilobytes / 1024, err
+}
