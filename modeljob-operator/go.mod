@@ -47,7 +47,6 @@ require (
 	github.com/opencontainers/go-digest v1.0.0 // indirect
 	github.com/opencontainers/image-spec v1.1.1 // indirect
 	github.com/pmezard/go-difflib v1.0.1-0.20181226105442-5d4384ee4fb2 // indirect
-	github.com/prometheus/client_golang v1.24.1 // indirect
 	github.com/prometheus/client_model v0.6.2 // indirect
 	github.com/prometheus/common v0.70.1 // indirect
 	github.com/prometheus/procfs v0.21.1 // indirect
@@ -78,6 +77,7 @@ require (
 )
 
 require (
+	github.com/prometheus/client_golang v1.24.1
 	github.com/quintet-ml/quintet/shared v0.1.0
 	go.yaml.in/yaml/v3 v3.0.5
 	golang.org/x/net v0.58.0

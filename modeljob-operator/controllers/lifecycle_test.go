@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/quintet-ml/quintet/modeljob-operator/api/v1alpha1"
 	"github.com/quintet-ml/quintet/shared/artifact"
@@ -39,6 +40,8 @@ var _ = Describe("A ModelJob", func() {
 			}
 			return reasons
 		}).Should(ConsistOf("Pending", "StartRunning", "Succeded")) //nolint:misspell // Klever's spelling.
+		Expect(metrics.Registry.Gather()).To(ContainElement(And(HaveField("GetName()", "quintet_modeljobs_finished_total"),
+			HaveField("Metric", ContainElement(And(HaveField("String()", ContainSubstring(s.namespace)), HaveField("Counter.GetValue()", 1.0)))))))
 
 		s.deleteJob()
 		s.manager.Stop()

@@ -208,6 +208,9 @@ func (r *ModelJobReconciler) announce(job *v1alpha1.ModelJob, before *v1alpha1.M
 	if job.Status.Phase == before.Phase && (now == "" || now == obstacle(before)) {
 		return
 	}
+	if isFinal(job.Status.Phase) {
+		finishedJobs.WithLabelValues(job.Namespace, string(job.Status.Phase)).Inc()
+	}
 	kind := corev1.EventTypeNormal
 	if job.Status.Phase == v1alpha1.ModelJobFailed || now != "" && now != reasonWaitingForJob {
 		kind = corev1.EventTypeWarning
