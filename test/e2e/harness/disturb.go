@@ -32,7 +32,6 @@ func (r *Release) Disturb(meanwhile func()) {
 
 	By("uninstalling the chart")
 	r.Uninstall()
-	Eventually(r.Namespace.Pods("")).Should(BeEmpty())
 	meanwhile()
 	r.Upgrade()
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
 )
 
 var (
@@ -85,7 +86,9 @@ func (r *Release) Upgrade(values ...string) {
 // Uninstall removes the release and leaves its CRDs. Upgrade installs it again.
 func (r *Release) Uninstall() {
 	GinkgoHelper()
-	Command("helm", "uninstall", r.Chart, "--namespace", r.Namespace.Name, "--ignore-not-found", "--wait", "--cascade=foreground")
+	Command("helm", "uninstall", r.Chart, "--namespace", r.Namespace.Name, "--ignore-not-found")
+	// Helm's own --wait sometimes gives up on a Deployment that is still terminating.
+	Eventually(r.Namespace.Pods("")).Should(BeEmpty())
 }
 
 // removeDemoReleases keeps a demo's operator on the local cluster from acting on the suite's objects.
@@ -96,7 +99,8 @@ func removeDemoReleases(chart string) {
 	}
 	for _, release := range strings.Fields(Command("helm", "list", "--short", "--namespace=quintet-system")) {
 		if release == chart || release == "quintet" || chart == "quintet" {
-			Command("helm", "uninstall", release, "--namespace=quintet-system", "--wait")
+			Command("helm", "uninstall", release, "--namespace=quintet-system")
+			Eventually((&Namespace{Name: "quintet-system"}).Pods("app.kubernetes.io/instance=" + release)).Should(BeEmpty())
 		}
 	}
 }

@@ -3,6 +3,8 @@
 package mpi_test
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"strings"
 	"time"
 
@@ -29,16 +31,18 @@ var _ = Describe("A running MPIJob keeps its pods and succeeds", harness.Slow, f
 		GinkgoHelper()
 		ns.Kubectl("exec", "job/allreduce-launcher", "--container=launcher", "--", "touch", "/tmp/go")
 	}
+	// children is a digest, which keeps the job's key out of a failure's message.
 	children := func() string {
 		GinkgoHelper()
-		return ns.Kubectl("get", "pods,jobs,services,secrets,configmaps", `--output=jsonpath={range .items[*]}{.metadata.uid} {.data}{"\n"}{end}`)
+		text := ns.Kubectl("get", "pods,jobs,services,secrets,configmaps", "--output=jsonpath={range .items[*]}{.metadata.uid}{.data}{end}")
+		return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))
 	}
 	expectUndisturbedEnd := func(before string) {
 		GinkgoHelper()
 		expectAllreduce("allreduce", "Open MPI", 0, "worker-0", "worker-1", "worker-2")
 		output, _ := ns.Logs(launchers)()
 		Expect(strings.Count(output, "rank 2 of 3")).To(Equal(2))
-		Expect(children() == before).To(BeTrueBecause("no child should be replaced, and no key or host file changed"))
+		Expect(children()).To(Equal(before), "no child should be replaced, and no key or host file changed")
 	}
 	BeforeEach(func() { harness.LoadImages("example-openmpi4") })
 
