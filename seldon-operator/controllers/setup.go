@@ -19,12 +19,12 @@ import (
 	"github.com/quintet-ml/quintet/shared/operator"
 )
 
-// Patch takes off upstream's finalizers.
+// Patch takes off upstream's finalizers. A pod is deleted only when its Server's volume claims have changed.
 // +kubebuilder:rbac:groups=mlops.seldon.io,resources=models;servers;pipelines;experiments,verbs=list;watch;patch
 // +kubebuilder:rbac:groups=mlops.seldon.io,resources=models;pipelines;experiments,verbs=get
 // +kubebuilder:rbac:groups=mlops.seldon.io,resources=models/status;servers/status;pipelines/status;experiments/status,verbs=update
 // +kubebuilder:rbac:groups=mlops.seldon.io,resources=serverconfigs,verbs=list;watch
-// +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch
+// +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch;delete
 // +kubebuilder:rbac:groups=serving.quintet.dev,resources=serverreplicas,verbs=list;watch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 

@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	mlops "github.com/quintet-ml/quintet/seldon-operator/api/v1alpha1"
+	"github.com/quintet-ml/quintet/seldon-operator/internal/fleet"
 	"github.com/quintet-ml/quintet/shared/conditions"
 )
 
@@ -48,6 +50,8 @@ func (r *ServerReconciler) ensureStatefulSet(ctx context.Context, server *mlops.
 	})
 	if err == nil && set.DeletionTimestamp != nil {
 		err = errReplacing
+	} else if err == nil {
+		err = r.replacePodWithoutClaims(ctx, set)
 	}
 	if heldBack == "" {
 		server.Status.Conditions.Remove(mlops.UpToDate)
@@ -86,4 +90,29 @@ func (r *ServerReconciler) replace(ctx context.Context, existing, desired *appsv
 		return err
 	}
 	return errReplacing
+}
+
+// replacePodWithoutClaims deletes the first pod that lacks one of its StatefulSet's claims, once those before it are ready.
+// The StatefulSet's controller would try to add the volume to the running pod for ever, and never roll it.
+func (r *ServerReconciler) replacePodWithoutClaims(ctx context.Context, set *appsv1.StatefulSet) error {
+	for ordinal := range *set.Spec.Replicas {
+		pod := &corev1.Pod{}
+		if err := r.env.pods.Get(ctx, client.ObjectKey{Namespace: set.Namespace, Name: fmt.Sprint(set.Name, "-", ordinal)}, pod); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+		lacksClaim := slices.ContainsFunc(set.Spec.VolumeClaimTemplates, func(claim corev1.PersistentVolumeClaim) bool {
+			return !slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
+				return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name+"-"+pod.Name
+			})
+		})
+		switch {
+		case pod.DeletionTimestamp != nil || !metav1.IsControlledBy(pod, set):
+			return nil
+		case lacksClaim:
+			return client.IgnoreNotFound(r.env.client.Delete(ctx, pod, client.Preconditions{UID: &pod.UID}))
+		case !fleet.IsReady(pod):
+			return nil
+		}
+	}
+	return nil
 }

@@ -22,9 +22,27 @@ const HeaderLength = "Inference-Header-Content-Length"
 type jsonTensor struct {
 	Name       string          `json:"name"`
 	Datatype   string          `json:"datatype,omitempty"`
-	Shape      []int64         `json:"shape"`
+	Shape      jsonShape       `json:"shape"`
 	Parameters jsonParameters  `json:"parameters,omitempty"`
 	Data       json.RawMessage `json:"data,omitempty"`
+}
+
+// jsonShape also reads sizes written as 2.0, as languages with one type of number do.
+type jsonShape []int64
+
+func (s *jsonShape) UnmarshalJSON(text []byte) error {
+	if json.Unmarshal(text, (*[]int64)(s)) == nil {
+		return nil
+	}
+	data, nesting, err := flatten(text, Int64)
+	if err != nil || len(nesting) != 1 {
+		return fmt.Errorf("a shape must be a list of whole numbers, not %.40s", text)
+	}
+	*s = jsonShape{}
+	for size := range slices.Chunk(data, 8) {
+		*s = append(*s, readInt(size))
+	}
+	return nil
 }
 
 type jsonMessage struct {

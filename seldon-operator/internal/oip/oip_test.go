@@ -29,7 +29,7 @@ func TestSpellingsReadAlike(t *testing.T) {
 		want.Data = le.AppendUint64(want.Data, value)
 	}
 	for _, body := range []string{
-		clean, "\ufeff" + clean, utf16, request("int64", "[2,2]", "[[1,0],\r\n\t[300,4]]"), request("INT64", "[-1,2]", "[1.0,-0.0,3e2,4]"),
+		clean, "\ufeff" + clean, utf16, request("int64", "[2,2]", "[[1,0],\r\n\t[300,4]]"), request("INT64", "[-1,2.0]", "[1.0,-0.0,3e2,4]"),
 	} {
 		if got, _, err := DecodeJSONRequest([]byte(body), ""); err != nil || !equal(got.Tensors[0], want) {
 			t.Errorf("%q gave %v, %v", body, got, err)
@@ -47,6 +47,7 @@ func TestBadRequestsNameTheCause(t *testing.T) {
 		`[]`:                               "no inference message",
 		`{"input":[]}`:                     `no "inputs"`,
 		`{"inputs":[{"datatype":"FP32"}]}`: "no name",
+		request("FP32", "[1.5]", "[1]"):    "list of whole numbers",
 		request("FLOAT", "[1]", "[1]"):     `tensor "x": datatype "FLOAT"`,
 		request("FP32", "null", "[1]"):     `no "shape"`,
 		request("FP32", "[3]", "[1,2]"):    "shape [3] does not fit the data's 2 elements",

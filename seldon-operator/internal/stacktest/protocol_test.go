@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -44,15 +46,18 @@ var _ = Describe("the protocol", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("is spoken by the onnx server and by the gateway", func() {
+		// The agent would load one of its own models again while the suite has it unloaded.
+		Expect(os.CopyFS(filepath.Join(p.volume, "models", "own"), os.DirFS(filepath.Join(s.files, "iris")))).To(Succeed())
+		Expect(send(http.MethodPost, p.address(serverpod.EnvServerHTTPPort), "/v2/repository/models/own/load", "")).To(HaveField("Status", http.StatusOK))
 		for _, target := range []conformance.Target{
 			{URL: "http://" + s.mesh, GRPC: s.mesh, Model: "iris", Request: []byte(flowers)},
-			{URL: "http://" + p.address(serverpod.EnvServerHTTPPort), GRPC: p.address(serverpod.EnvServerGRPCPort), Model: "iris_1", Request: []byte(flowers), Repository: true},
+			{URL: "http://" + p.address(serverpod.EnvServerHTTPPort), GRPC: p.address(serverpod.EnvServerGRPCPort), Model: "own", Request: []byte(flowers), Repository: true},
 		} {
 			results, err := conformance.Check(ctx, target)
 			Expect(err).NotTo(HaveOccurred())
 			Expect(results).To(HaveEach(HaveField("Err", BeNil())))
 		}
-		Eventually(func() string { return s.infer("iris", flowers).String() }).Should(HavePrefix("class=0,1,2 probabilities=0.9"))
+		Expect(s.infer("iris", flowers).String()).To(HavePrefix("class=0,1,2 probabilities=0.9"))
 	})
 
 	It("routes by the header before the path, and returns the route and the request's id", func() {
@@ -68,8 +73,8 @@ var _ = Describe("the protocol", Ordered, ContinueOnFailure, func() {
 		Expect(err).NotTo(HaveOccurred())
 		Expect(response.Outputs[0].Contents.Fp32Contents).To(ConsistOf(float32(11)))
 		Expect(header.Get("x-seldon-route")).To(ConsistOf(":add10_1:"))
-		Expect(metric(p.address(serverpod.EnvMetricsPort), "seldon_model_infer_total",
-			`model="add10"`, `model_internal="add10_1"`, `method_type="grpc"`, `code="OK"`, `server="onnx"`, `server_replica="0"`)()).To(Equal(1.0))
+		Eventually(metric(p.address(serverpod.EnvMetricsPort), "seldon_model_infer_total",
+			`model="add10"`, `model_internal="add10_1"`, `method_type="grpc"`, `code="OK"`, `server="onnx"`, `server_replica="0"`)).Should(Equal(1.0))
 	})
 
 	DescribeTable("carries every data type exactly, from a model and from a pipeline, in every encoding", func(datatype, data string) {
@@ -88,7 +93,7 @@ var _ = Describe("the protocol", Ordered, ContinueOnFailure, func() {
 			for _, raw := range []bool{false, true} {
 				response, err := client.ModelInfer(ctx, message.GRPCRequest(raw))
 				Expect(err).NotTo(HaveOccurred())
-				Expect(len(response.RawOutputContents) > 0).To(Equal(raw || strings.HasSuffix(datatype, "F16") || datatype == oip.FP16))
+				Expect(len(response.RawOutputContents) > 0).To(Equal(raw || datatype == oip.BF16 || datatype == oip.FP16))
 				Expect(oip.FromGRPCResponse(response)).To(HaveField("Tensors", ConsistOf(HaveField("Data", message.Tensors[0].Data))))
 			}
 		}

@@ -119,6 +119,6 @@ var _ = Describe("storage", Ordered, ContinueOnFailure, func() {
 		Eventually(filepath.Join(p.volume, "models", "ormb_1")).ShouldNot(BeADirectory())
 		s.patch("Model", "ormb", `{"spec":{"replicas":1}}`)
 		s.waitReady("Model", "ormb")
-		Expect(s.ask("ormb", "INPUT=0")).To(Equal("OUTPUT=7"))
+		Eventually(func() string { return s.ask("ormb", "INPUT=0") }).Should(Equal("OUTPUT=7"))
 	})
 })
