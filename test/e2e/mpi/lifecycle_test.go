@@ -14,6 +14,12 @@ var _ = Describe("A running MPIJob", func() {
 		job          = "mpijob/restart"
 		groupRestart = "    failurePolicy:\n      restartScope: Group\n"
 	)
+	// The mpirun of Open MPI 5.0 exits with 0 when it loses a worker, which races with the worker's own end.
+	startWithOpenMPI4 := func(oldNew ...string) {
+		GinkgoHelper()
+		harness.LoadImages("example-openmpi4")
+		ns.Apply("examples/mpi/restart.yaml", append(oldNew, "example-openmpi5", "example-openmpi4")...)
+	}
 	awaitAllreduce := func() {
 		GinkgoHelper()
 		Eventually(ns.Logs(launchers)).Should(ContainSubstring("rank 1 of 2 on restart-worker-1"))
@@ -50,7 +56,7 @@ var _ = Describe("A running MPIJob", func() {
 	})
 
 	It("restarts as a group, as one retry, when a worker is killed", func() {
-		ns.Apply("examples/mpi/restart.yaml")
+		startWithOpenMPI4()
 		awaitAllreduce()
 		before := ns.UIDs("")
 
@@ -67,7 +73,7 @@ var _ = Describe("A running MPIJob", func() {
 	})
 
 	It("doesn't count a drained worker as a retry", func() {
-		ns.Apply("examples/mpi/restart.yaml")
+		startWithOpenMPI4()
 		awaitAllreduce()
 		before := ns.UIDs(launchers)
 
@@ -78,8 +84,11 @@ var _ = Describe("A running MPIJob", func() {
 	})
 
 	It("fails for good, and is cleaned up, when kubelet evicts a worker", harness.Slow, func() {
-		ns.Apply("examples/mpi/restart.yaml", groupRestart, "",
-			"- name: worker\n", "- name: worker\n              resources: {limits: {ephemeral-storage: 20Mi}}\n")
+		// kubelet marks a pod Evicted only if it ends with an error, and sshd alone would end with 0.
+		startWithOpenMPI4(groupRestart, "", "- name: worker\n", `- name: worker
+              command: [sh, -c, 'trap "exit 143" TERM; /usr/sbin/sshd -De & wait']
+              resources: {limits: {ephemeral-storage: 20Mi}}
+`)
 		awaitAllreduce()
 
 		ns.Kubectl("exec", "restart-worker-1", "--", "sh", "-c", "head --bytes 30M /dev/zero > /tmp/too-much")
