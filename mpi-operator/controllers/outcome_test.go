@@ -56,6 +56,24 @@ var _ = Describe("An MPIJob", func() {
 		Expect(r.Status()).To(And(HaveField("FirstFailure.Pod", worker1), HaveField("LastFailure.Pod", pod.Name)))
 	})
 
+	DescribeTable("reads a launcher's exit with 0", func(ctx context.Context, policy string, workerEnds testenv.PodChange, later time.Duration, outcome string) {
+		r := mpi.Start(mpi.Policy("failurePolicy", policy))
+		pod, _, _ := r.RunAll()
+		r.StopOperator()
+		ended := r.ChangePod(worker1, workerEnds).Status.ContainerStatuses[0].State.Terminated.FinishedAt
+		r.ChangePod(pod.Name, testenv.PodExitsAt(0, "", ended.Add(later)), func(pod *corev1.Pod) {
+			pod.Status.ContainerStatuses[0].State.Terminated.StartedAt = metav1.NewTime(ended.Add(-time.Hour))
+		})
+		env.EndBatchJob(ctx, r.Namespace, "job-launcher", "")
+		r.StartOperator()
+		r.Await(outcome)
+	},
+		Entry("right after a preemption as a failure", "null", testenv.PodIsDisrupted("PreemptionByScheduler"), time.Second, conditions.Failed),
+		Entry("long after one as a success", "null", testenv.PodIsDisrupted("PreemptionByScheduler"), time.Minute, conditions.Succeeded),
+		Entry("after it stopped a worker itself as a success", "null", testenv.PodExits(0), time.Second, conditions.Succeeded),
+		Entry("with a stopped sshd as a reason to restart the group", "{restartScope: Group}", testenv.PodExits(0), time.Duration(0), conditions.Restarting),
+	)
+
 	It("counts the launcher's restarts, and not a worker's", func() {
 		r := mpi.Start()
 		pod, _, _ := r.RunAll()

@@ -111,9 +111,10 @@ func (p *planner) markProgress(assessment Assessment) {
 	}
 	p.obstacle = assessment.Stalled
 	switch {
-	case p.isRestarting() || p.undecided:
+	case p.undecided:
 	case assessment.Hopeless != "":
 		p.fail(Notice{p.reasons.Failed, p.subject() + " has failed: " + assessment.Hopeless}, false)
+	case p.isRestarting():
 	case assessment.Running:
 		p.announceStart(conditions.Running, p.reasons.Running, p.subject()+" is running.")
 	case assessment.Stalled != nil && p.status.Conditions.IsTrue(conditions.Running):

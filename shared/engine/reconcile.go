@@ -134,7 +134,7 @@ func (r *reconciler[J]) pass(ctx context.Context, job J, spec Spec, remembered *
 
 	dirty := ownFieldsChanged || !equality.Semantic.DeepEqual(a.before, a.status)
 	switch {
-	case dirty && (overdue || refused || isNews(a.before, a.status)):
+	case dirty && (overdue || refused || isNews(a.before, a.status) && !a.onlyBegins(actErr)):
 		err, dirty = r.writeStatus(ctx, job, a, remembered), false
 	case !dirty:
 		r.accounted(job, a, Change{})
@@ -168,6 +168,12 @@ func (a actor) reportObstacle(ctx context.Context, actErr error) bool {
 	}
 	a.markBlocked(a.obstacle)
 	return a.spec.Invalid != nil
+}
+
+// onlyBegins reports whether the pass has just made a new job's children. Their events start another
+// pass, behind the jobs that still wait for theirs, and that one can say Created.
+func (a actor) onlyBegins(actErr error) bool {
+	return len(a.before.Conditions) == 0 && len(a.creations) > 0 && actErr == nil
 }
 
 // isNews reports whether a status differs in more than counts and passing obstacles.

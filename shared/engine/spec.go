@@ -79,6 +79,8 @@ type Role struct {
 	// Passive pods only serve another role. Their restarts aren't retries of the job, one that exited
 	// is replaced once deleted, and they aren't counted after the end.
 	Passive bool
+	// Endless pods never end by themselves, so one that exits with 0 has failed too.
+	Endless bool
 	// Batch, if set, runs the role's one replica as a batch Job named <job>-<role in lower case>.
 	Batch *Batch
 }

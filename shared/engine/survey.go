@@ -103,10 +103,13 @@ func (p *planner) stateOfPod(role *roleState, replica *Replica) State {
 	}
 	verdict, failed := deletionVerdict, false
 	if pod != nil {
-		if hasSucceeded(pod) {
-			return Succeeded
-		}
 		verdict, failed = verdictOf(pod, role.MainContainer)
+		if !failed && pod.Status.Phase == corev1.PodSucceeded {
+			if !role.Endless {
+				return Succeeded
+			}
+			verdict, failed = stoppedVerdict(pod), true
+		}
 	}
 	if !failed && replica.Pod != nil {
 		return phaseState(pod)
@@ -215,12 +218,17 @@ func phaseState(pod *corev1.Pod) State {
 	return Running
 }
 
-// hasSucceeded leaves out a pod that exited with 0 only because it was told to stop.
-func hasSucceeded(pod *corev1.Pod) bool {
-	_, interrupted := exitcode.OfInterruption(pod)
-	return pod.Status.Phase == corev1.PodSucceeded && !interrupted
+func stoppedVerdict(pod *corev1.Pod) exitcode.Verdict {
+	verdict := exitcode.Verdict{Class: exitcode.Retryable, Reason: "Stopped", Message: "something stopped the pod, such as an eviction for its disk use; see its events"}
+	for _, status := range pod.Status.ContainerStatuses {
+		if end := status.State.Terminated; end != nil {
+			verdict.Time = end.FinishedAt.Time
+		}
+	}
+	return verdict
 }
 
+// verdictOf also fails a pod that exited with 0 only because it was told to stop.
 func verdictOf(pod *corev1.Pod, mainContainer string) (exitcode.Verdict, bool) {
 	if verdict, interrupted := exitcode.OfInterruption(pod); interrupted {
 		return verdict, true

@@ -5,6 +5,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/quintet-ml/quintet/shared/jobapi"
 )
 
 // State is where a replica stands.
@@ -59,6 +61,24 @@ func (v View) Count(role string, states ...State) int {
 func (v View) All(role string, states ...State) bool {
 	total := len(v.Replicas(role))
 	return total > 0 && v.Count(role, states...) == total
+}
+
+// Failures lists what is known of a role's failures: the present ones, and those that status names.
+func (v View) Failures(role string) []jobapi.Failure {
+	var failures []jobapi.Failure
+	for _, recorded := range []*jobapi.Failure{v.plan.status.FirstFailure, v.plan.status.LastFailure} {
+		if recorded != nil && recorded.Role == role {
+			failures = append(failures, *recorded)
+		}
+	}
+	for _, state := range v.plan.roles {
+		for _, f := range state.failures {
+			if state.Name == role {
+				failures = append(failures, *f.record(v.plan.now))
+			}
+		}
+	}
+	return failures
 }
 
 // Child returns the job's child of that type and name, or nil. It must not be changed.

@@ -113,6 +113,7 @@ func (o Operator) newManager(options Options) (ctrl.Manager, error) {
 		Controller:                    config.Controller{MaxConcurrentReconciles: options.Workers},
 		Metrics:                       metricsserver.Options{BindAddress: options.MetricsAddress},
 		HealthProbeBindAddress:        options.ProbeAddress,
+		PprofBindAddress:              options.ProfileAddress,
 		LeaderElection:                options.LeaderElect,
 		LeaderElectionID:              options.LeaseName,
 		LeaderElectionNamespace:       cmp.Or(options.LeaseNamespace, options.PodNamespace),

@@ -31,9 +31,10 @@ type Options struct {
 	LeaseName      string
 	LeaseNamespace string
 
-	// MetricsAddress and ProbeAddress are listen addresses; "0" is off.
+	// MetricsAddress, ProbeAddress and ProfileAddress are listen addresses; "0" is off.
 	MetricsAddress string
 	ProbeAddress   string
+	ProfileAddress string
 }
 
 func defaultOptions(name string) Options {
@@ -70,6 +71,7 @@ func (o *Options) bind(flags *flag.FlagSet) {
 	flags.StringVar(&o.LeaseNamespace, "leader-election-namespace", o.LeaseNamespace, "Namespace of the Lease. Default: $POD_NAMESPACE.")
 	flags.StringVar(&o.MetricsAddress, "metrics-bind-address", o.MetricsAddress, "Address of /metrics. 0 turns it off.")
 	flags.StringVar(&o.ProbeAddress, "health-probe-bind-address", o.ProbeAddress, "Address of /healthz and /readyz. 0 turns them off.")
+	flags.StringVar(&o.ProfileAddress, "pprof-bind-address", "0", "Address of Go's /debug/pprof, which has no authentication. 0 turns it off.")
 }
 
 func (o *Options) validate() error {

@@ -24,8 +24,8 @@ import (
 const insideVariable = "QUINTET_BENCH_ISOLATED"
 
 var (
-	repeats  = flag.Int("repeats", 5, "Runs of each contender in each comparison.")
-	parts    = flag.String("parts", "compare,memory,scale", "What to measure. Also: defaults, upstream at its own rate limits.")
+	repeats  = flag.Int("repeats", 3, "Runs of each contender in each comparison.")
+	parts    = flag.String("parts", "compare,memory,scale", "What to measure. Also: defaults, upstream at its own rate limits; profile, with -keep.")
 	kinds    = flag.String("kinds", "mpi,training", "Which operators to measure.")
 	binaries = flag.String("binaries", "", "Folder with our operators.")
 	repo     = flag.String("repo", ".", "The checkout.")
@@ -117,7 +117,7 @@ func (f family) measure(ctx context.Context, results *table) (err error) {
 	if err := f.preparePeer(ctx, a.theirs); err != nil {
 		return err
 	}
-	steps := map[string]func(context.Context) error{"compare": a.compare, "defaults": a.defaults, "memory": a.memory, "scale": a.scale}
+	steps := map[string]func(context.Context) error{"compare": a.compare, "defaults": a.defaults, "memory": a.memory, "scale": a.scale, "profile": a.profile}
 	for part := range strings.SplitSeq(*parts, ",") {
 		if steps[part] == nil {
 			return fmt.Errorf("no part named %q", part)

@@ -86,10 +86,12 @@ func (a arena) compareOnce(ctx context.Context, contender string) error {
 // wholeLife runs many jobs to their end, and returns their children.
 func (a arena) wholeLife(ctx context.Context, s session, contender string) ([]client.Object, error) {
 	time.Sleep(lingerFor)
+	serverBefore, errServer := s.serverCPU(ctx)
 	start := time.Now()
 	cpuBefore, errBefore := s.cpu()
 	seconds, err := s.submit(ctx, "many", manyJobs, fewWorkers)
-	if err != nil {
+	serverAfter, errServerAfter := s.serverCPU(ctx)
+	if err := errors.Join(err, errServer, errServerAfter); err != nil {
 		return nil, err
 	}
 	children, err := s.copyChildren(ctx, "many")
@@ -99,10 +101,21 @@ func (a arena) wholeLife(ctx context.Context, s session, contender string) ([]cl
 	cpuAfter, errAfter := s.cpu()
 	writes, conflicts, err := s.countWrites(s.namespace, start)
 	a.record(manyTime, contender, seconds)
+	a.record("API server CPU until then (s)", contender, serverAfter-serverBefore)
 	a.record("Writes over a job's life", contender, writes/manyJobs)
 	a.record("Conflicts a job", contender, conflicts/manyJobs)
 	a.record("Operator CPU for the 100 jobs (s)", contender, cpuAfter-cpuBefore)
 	return children, errors.Join(errBefore, errAfter, err)
+}
+
+// profile needs -keep, or the profile is deleted with the logs.
+func (a arena) profile(ctx context.Context) error {
+	return a.with(ctx, ours, "", func(s session) error {
+		saved := make(chan error, 1)
+		go func() { saved <- s.profile(12) }()
+		_, err := a.wholeLife(ctx, s, "ours, profiled")
+		return errors.Join(err, <-saved)
+	})
 }
 
 // defaults takes minutes, nearly all of them spent in upstream's rate limiter.

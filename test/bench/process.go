@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -25,6 +27,9 @@ const (
 	bare           = "bare client"
 	ticksPerSecond = 100
 )
+
+// profileAddress is inside the benchmark's private network.
+const profileAddress = "127.0.0.1:6060"
 
 // session is one operator process that serves a fresh namespace.
 type session struct {
@@ -50,7 +55,7 @@ func (a arena) with(ctx context.Context, contender, namespace string, use func(s
 			return err
 		}
 	}
-	program, args := filepath.Join(*binaries, a.name+"-operator"), []string{"--metrics-bind-address=0", "--health-probe-bind-address=0"}
+	program, args := filepath.Join(*binaries, a.name+"-operator"), []string{"--metrics-bind-address=0", "--health-probe-bind-address=0", "--pprof-bind-address=" + profileAddress}
 	switch contender {
 	case tuned:
 		program, args = "kubeflow-"+a.name+"-operator", slices.Concat(a.peerArgs, a.peerTuning)
@@ -107,4 +112,15 @@ func (s session) memory() (float64, error) {
 	}
 	kilobytes, err := strconv.ParseFloat(string(match[1]), 64)
 	return kilobytes / 1024, err
+}
+
+// profile saves a CPU profile of our operator's next seconds beside its log.
+func (s session) profile(seconds int) error {
+	reply, err := http.Get(fmt.Sprintf("http://%s/debug/pprof/profile?seconds=%d", profileAddress, seconds))
+	if err != nil {
+		return err
+	}
+	defer reply.Body.Close()
+	content, err := io.ReadAll(reply.Body)
+	return errors.Join(err, os.WriteFile(s.path("cpu.pprof"), content, 0o600))
 }

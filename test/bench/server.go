@@ -10,10 +10,13 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
@@ -32,6 +35,7 @@ rules:
 type server struct {
 	env     *envtest.Environment
 	client  client.WithWatch
+	core    *corev1client.CoreV1Client
 	folder  string
 	cleanUp []string
 }
@@ -61,6 +65,7 @@ func startServer(name, crds string) (*server, error) {
 	if s.client, err = client.NewWithWatch(config, client.Options{}); err != nil {
 		return nil, errors.Join(err, s.stop())
 	}
+	s.core = corev1client.NewForConfigOrDie(config)
 	user, err := s.env.AddUser(envtest.User{Name: "operator", Groups: []string{"system:masters"}}, config)
 	if err != nil {
 		return nil, errors.Join(err, s.stop())
@@ -83,6 +88,18 @@ func (s *server) newNamespace(ctx context.Context) (string, error) {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "bench-"}}
 	err := s.client.Create(ctx, namespace)
 	return namespace.Name, err
+}
+
+var cpuMetric = regexp.MustCompile(`(?m)^process_cpu_seconds_total (\S+)`)
+
+// serverCPU is the seconds that the API server has used.
+func (s *server) serverCPU(ctx context.Context) (float64, error) {
+	metrics, err := s.core.RESTClient().Get().AbsPath("/metrics").DoRaw(ctx)
+	match := cpuMetric.FindSubmatch(metrics)
+	if match == nil {
+		return 0, errors.Join(err, errors.New("the API server doesn't report its CPU time"))
+	}
+	return strconv.ParseFloat(string(match[1]), 64)
 }
 
 // countWrites counts the operator's writes in a namespace since a moment, and those that met a conflict.

@@ -97,6 +97,8 @@ func (j *job) launcherRole() engine.Role {
 func (j *job) workerRole() engine.Role {
 	role := j.role(v2beta1.Worker, 0, jobapi.RestartPolicyNever)
 	role.Passive, role.Wire = true, j.wireWorker
+	// Without a failurePolicy, a launcher may stop its workers' sshd on purpose.
+	role.Endless = j.Spec.RunPolicy.FailurePolicy != nil && runsOnlySSHD(role.Template.Spec.Containers)
 	role.OnFailure = func(verdict exitcode.Verdict) engine.Action {
 		switch {
 		case verdict.Reason == exitcode.ReasonEvicted:
@@ -114,6 +116,10 @@ func (j *job) assess(view engine.View) engine.Assessment {
 	assessment := engine.Assessment{
 		Succeeded: view.All(v2beta1.Launcher, engine.Succeeded),
 		Running:   view.All(v2beta1.Launcher, engine.Running) && (!j.hasWorkers() || view.All(v2beta1.Worker, engine.Running)),
+	}
+	if lost := j.lossBehindExit(view); assessment.Succeeded && lost != nil {
+		assessment.Succeeded = false
+		assessment.Hopeless = "the launcher exited with 0, as Open MPI 5 does on losing a host, right after pod " + lost.Pod + " was lost: " + lost.Message
 	}
 	if view.All(v2beta1.Launcher, engine.Absent) && j.waitsForWorkers() && view.Count(v2beta1.Worker, engine.Failed, engine.Succeeded) > 0 {
 		assessment.Stalled = &engine.Notice{

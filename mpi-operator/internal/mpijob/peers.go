@@ -16,8 +16,11 @@ var sshdPortFlag = regexp.MustCompile(`(?:\s-\w*p\s*|\bPort[= ])(\d{2,5})\b`)
 
 // launcherAwaitsPeers leaves out an elastic launcher, which starts with the workers that it finds.
 func (j *job) launcherAwaitsPeers() bool {
-	return j.PeerWait.AppliesTo(j.Annotations) && j.worker.Replicas > 0 &&
-		!strings.Contains(commandLine(j.launcher.Template.Spec.Containers[0]), discoverName)
+	return j.PeerWait.AppliesTo(j.Annotations) && j.worker.Replicas > 0 && !j.isElastic()
+}
+
+func (j *job) isElastic() bool {
+	return slices.ContainsFunc(j.launcher.Template.Spec.Containers, func(c corev1.Container) bool { return strings.Contains(commandLine(c), discoverName) })
 }
 
 // launcherAwaitsOwnName is for Hydra's proxies, which look the launcher up once, as soon as it starts
