@@ -81,7 +81,8 @@ var _ = Describe("The local cluster", Ordered, ContinueOnFailure, func() {
 	It("stops and starts the registry", harness.Slow, func() {
 		url := "http://" + harness.OpenRegistry().Host + "/v2/"
 		restore := harness.Outage("registry")
-		Expect(statusInPod(url)).Error().To(MatchError(ContainSubstring("exit code 7")), "curl should fail to connect")
+		_, err := statusInPod(url)
+		Expect(err).To(MatchError(ContainSubstring("exit code 7")), "curl should fail to connect")
 		restore()
 		Expect(statusInPod(url)).To(Equal("200"))
 	})
