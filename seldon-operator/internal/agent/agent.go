@@ -55,9 +55,12 @@ type agent struct {
 func newAgent(options *Options, s settings, config *rest.Config) (a *agent, err error) {
 	s.report.Workers = int32(max(options.workers, 1))
 	a = &agent{
-		Options: options, settings: s, config: config, server: newBackend(s.ports, options.limits.BodyBytes), metrics: newMetrics(s),
+		Options: options, settings: s, config: config, metrics: newMetrics(s),
 		fetchSlots: make(chan struct{}, parallelFetches), placementsChanged: fleet.NewSignal(), outcomesChanged: fleet.NewSignal(),
 		held: map[string]*replica{}, leaving: map[string]chan struct{}{},
+	}
+	if a.server, err = newBackend(s.ports, options.limits.BodyBytes); err != nil {
+		return nil, err
 	}
 	if a.live, err = fleet.NewClient(config); err != nil {
 		return nil, err

@@ -21,6 +21,7 @@ const (
 // backend is the model server beside the agent.
 type backend struct {
 	rest, grpc               *wire.Client
+	unary                    *wire.UnaryClient
 	restAddress, grpcAddress string
 	loadSlots                chan struct{}
 }
@@ -28,12 +29,14 @@ type backend struct {
 // refusal is the server's verdict on an artifact.
 type refusal struct{ error }
 
-func newBackend(ports map[string]int32, replyLimit int64) *backend {
-	return &backend{
+func newBackend(ports map[string]int32, replyLimit int64) (b *backend, err error) {
+	b = &backend{
 		rest: wire.NewClient(false, replyLimit), restAddress: loopback(int(ports[serverpod.EnvServerHTTPPort])),
 		grpc: wire.NewClient(true, replyLimit), grpcAddress: loopback(int(ports[serverpod.EnvServerGRPCPort])),
 		loadSlots: make(chan struct{}, parallelLoads),
 	}
+	b.unary, err = wire.NewUnaryClient(b.grpcAddress, replyLimit)
+	return b, err
 }
 
 func loopback(port int) string { return fmt.Sprintf("127.0.0.1:%d", port) }

@@ -97,7 +97,11 @@ func (p *proxy) forward(w http.ResponseWriter, request *http.Request, route wire
 		defer response.Body.Close()
 		return wire.Relay(w, response), nil
 	}
-	reply, err := client.Do(ctx, call, body)
+	do := client.Do
+	if route.GRPC {
+		do = p.server.unary.Do
+	}
+	reply, err := do(ctx, call, body)
 	if err != nil {
 		return nil, p.explain(ctx, r, err)
 	}

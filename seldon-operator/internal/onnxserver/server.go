@@ -71,10 +71,8 @@ func (o *Options) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Fixed windows spare each call the pings with which gRPC would size them.
-	const window = 4 << 20
 	grpcServer := grpc.NewServer(grpc.MaxRecvMsgSize(int(min(o.limits.BodyBytes, math.MaxInt32))), grpc.NumStreamWorkers(16),
-		grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(4*window))
+		grpc.StaticStreamWindowSize(wire.Window), grpc.StaticConnWindowSize(4*wire.Window))
 	inference.RegisterGRPCInferenceServiceServer(grpcServer, s)
 
 	slog.Info("Serving", "http", httpListener.Addr(), "grpc", grpcListener.Addr(), "models", o.folder)

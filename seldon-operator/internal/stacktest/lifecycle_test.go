@@ -13,6 +13,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
+	"google.golang.org/grpc/metadata"
 
 	"github.com/quintet-ml/quintet/seldon-operator/internal/samples"
 	"github.com/quintet-ml/quintet/seldon-operator/internal/serverpod"
@@ -38,7 +39,7 @@ var _ = Describe("a Model's life", Ordered, func() {
 		Eventually(s.state("Model", "m")).Should(MatchRegexp(`^False ModelFailed: pod onnx-\d: .*model.onnx: it is not an ONNX model.* \(m_1 is serving\)$`))
 		point(s.store("times10", samples.Arithmetic("Mul", 10)))
 		Eventually(s.placement("m")).Should(ConsistOf("m_3 on onnx-0 Loaded", "m_3 on onnx-1 Loaded"))
-		Eventually(filepath.Join(pods[0].volume, "models", "m_1")).ShouldNot(BeADirectory())
+		Eventually(pods[0].folderOf).WithArguments("m_1").ShouldNot(BeADirectory())
 		Expect(stop()).To(And(HaveLen(2), HaveKey("OUTPUT=12"), HaveKey("OUTPUT=20")))
 	})
 
@@ -49,6 +50,8 @@ var _ = Describe("a Model's life", Ordered, func() {
 		pods[0].server.restart()
 		Eventually(statusOf(pods[0].address(serverpod.EnvServerHTTPPort), "/v2/models/m_3/ready")).Should(Equal(http.StatusOK))
 		Expect(stop()).To(And(HaveLen(1), HaveKey("OUTPUT=20")))
+		agent, internal := dial(pods[0].address(serverpod.EnvProxyGRPCPort)), metadata.AppendToOutgoingContext(ctx, "seldon-internal-model", "m_3")
+		Eventually(func() (any, error) { return agent.ModelInfer(internal, grpcRequest("", 2)) }).ShouldNot(BeNil())
 		Expect(s.ask("nobody", "INPUT=2")).To(HavePrefix("404"))
 		apiLink.cut(false)
 		s.serve("later", samples.Arithmetic("Add", 1), replicas(2))
@@ -99,7 +102,7 @@ var _ = Describe("a Model's life", Ordered, func() {
 			Eventually(func() string { return s.ask("again", "INPUT=1") }).Should(Equal("OUTPUT=3"))
 			s.remove("Model", "again")
 			Eventually(func() string { return s.ask("again", "INPUT=1") }).Should(HavePrefix("404"))
-			Eventually(filepath.Join(pods[1].volume, "models", "again_1")).ShouldNot(BeADirectory())
+			Eventually(pods[1].folderOf).WithArguments("again_1").ShouldNot(BeADirectory())
 		})
 
 		It("overcommits memory by evicting, and reloads on demand", func() {

@@ -93,7 +93,8 @@ var _ = Describe("the protocol", Ordered, ContinueOnFailure, func() {
 			for _, raw := range []bool{false, true} {
 				response, err := client.ModelInfer(ctx, message.GRPCRequest(raw))
 				Expect(err).NotTo(HaveOccurred())
-				Expect(len(response.RawOutputContents) > 0).To(Equal(raw || datatype == oip.BF16 || datatype == oip.FP16))
+				cameRaw := len(response.RawOutputContents) > 0
+				Expect(cameRaw).To(Equal(raw || datatype == oip.BF16 || datatype == oip.FP16))
 				Expect(oip.FromGRPCResponse(response)).To(HaveField("Tensors", ConsistOf(HaveField("Data", message.Tensors[0].Data))))
 			}
 		}

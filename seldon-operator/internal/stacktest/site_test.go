@@ -90,6 +90,8 @@ type pod struct {
 
 func (p *pod) address(variable string) string { return local(p.ports[variable]) }
 
+func (p *pod) folderOf(model string) string { return filepath.Join(p.volume, "models", model) }
+
 // startPod does the kubelet's part for a pod of an onnx Server.
 func (s *site) startPod(name string, variables ...string) *pod {
 	return s.startPodWith(name, func(p *pod) {

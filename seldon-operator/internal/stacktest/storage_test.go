@@ -116,7 +116,7 @@ var _ = Describe("storage", Ordered, ContinueOnFailure, func() {
 
 		push("ormb", artifact.ORMB, 8)
 		s.patch("Model", "ormb", `{"spec":{"replicas":0}}`)
-		Eventually(filepath.Join(p.volume, "models", "ormb_1")).ShouldNot(BeADirectory())
+		Eventually(p.folderOf).WithArguments("ormb_1").ShouldNot(BeADirectory())
 		s.patch("Model", "ormb", `{"spec":{"replicas":1}}`)
 		s.waitReady("Model", "ormb")
 		Eventually(func() string { return s.ask("ormb", "INPUT=0") }).Should(Equal("OUTPUT=7"))
