@@ -72,8 +72,9 @@ func ParseDockerConfig(content []byte) (Credentials, error) {
 	if json.Unmarshal(content, &config) != nil {
 		return nil, errors.New(`the docker config is not JSON of the form {"auths": {"HOST": {...}}}`)
 	}
-	if config.Auths == nil && json.Unmarshal(content, &config.Auths) != nil {
-		return Credentials{}, nil
+	// A .dockercfg has its hosts at the top. Other keys there, such as credsStore, give no login.
+	if config.Auths == nil {
+		_ = json.Unmarshal(content, &config.Auths)
 	}
 	logins := Credentials{}
 	for host, entry := range config.Auths {
