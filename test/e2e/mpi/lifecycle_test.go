@@ -97,4 +97,16 @@ var _ = Describe("A running MPIJob", func() {
 		Expect(ns.Get(job, "{.status.completionTime}")).NotTo(BeEmpty())
 		Eventually(ns.Pods("")).ShouldNot(ContainElement(HaveField("Status.Phase", BeEquivalentTo("Running"))))
 	})
+
+	It("restarts under a failurePolicy when an evicted sshd and Open MPI 5's mpirun both exit with 0", harness.Slow, func() {
+		ns.Apply("examples/mpi/restart.yaml",
+			"- name: worker\n", "- name: worker\n              resources: {limits: {ephemeral-storage: 20Mi}}\n")
+		awaitAllreduce()
+
+		ns.Kubectl("exec", "restart-worker-1", "--", "sh", "-c", "head --bytes 30M /dev/zero > /tmp/too-much")
+		Eventually(ns.Field(job, "{.status.completionTime}{.status.firstFailure}")).ShouldNot(BeEmpty())
+		Expect(ns.Get(job, "{.status.firstFailure.pod}")).To(Equal("restart-worker-1"))
+		awaitAllreduce()
+		Expect(ns.Get(job, "{.status.completionTime}")).To(BeEmpty())
+	})
 })
