@@ -60,7 +60,7 @@ wait_for() {
     fi
     progress=$(k get pods --no-headers 2>/dev/null | awk -v name="${resource#*/}" 'index($1, name) == 1 {print $3}' |
       sort | uniq -c | awk '{printf "%s%s %s", NR == 1 ? "; pods: " : ", ", $1, $2}')
-    progress=${conditions:-no status yet}$progress
+    progress=${conditions:-under way}$progress
     [[ $progress == "$reported" ]] || echo "    $progress" >&2
     reported=$progress
     sleep 2

@@ -27,7 +27,9 @@ type explanation struct {
 	cluster.State
 	FirstFailure *jobapi.Failure `json:"firstFailure,omitempty"`
 	// Exit is the first failure's exit code in words.
-	Exit     string   `json:"exit,omitempty"`
+	Exit string `json:"exit,omitempty"`
+	// LogLines are from LogPod: the first failure's pod or, if that is gone, the last one's.
+	LogPod   string   `json:"logPod,omitempty"`
 	LogLines []string `json:"logLines,omitempty"`
 	Advice   string   `json:"advice,omitempty"`
 	// Cause explains a resource that this one depends on and that isn't well.
@@ -64,7 +66,13 @@ func (e explainer) explain(ctx context.Context, r cluster.Resource, depth int) *
 		if failure.ExitCode != nil {
 			told.Exit = exitcode.Describe(*failure.ExitCode)
 		}
-		told.LogLines = e.lastLines(ctx, failure)
+	}
+	for _, failure := range []*jobapi.Failure{told.FirstFailure, r.Failure("lastFailure")} {
+		if failure != nil && told.LogLines == nil {
+			if told.LogLines = e.lastLines(ctx, failure); told.LogLines != nil {
+				told.LogPod = failure.Pod
+			}
+		}
 	}
 	if isFine(told.State) {
 		return told
@@ -122,7 +130,7 @@ func (p *plugin) printExplanation(told *explanation) {
 		}
 		terminal.Printf(p.out, "\nFirst failure: %s\n  %s\n", terminal.Line(where), terminal.Line(cmp.Or(failure.Message, told.Exit, failure.Reason)))
 		if len(told.LogLines) > 0 {
-			terminal.Printf(p.out, "\nIts last log lines:\n  | %s\n", strings.Join(told.LogLines, "\n  | "))
+			terminal.Printf(p.out, "\nThe last log lines of %s:\n  | %s\n", told.LogPod, strings.Join(told.LogLines, "\n  | "))
 		}
 	}
 	if told.Advice != "" {
