@@ -17,7 +17,7 @@ lint-%: ## Run golangci-lint on one module
 lint-shell:
 	@hack/tool.sh shellcheck
 	@echo "==> Linting shell scripts"
-	@git ls-files -co --exclude-standard '*.sh' .ci/run | xargs shellcheck --external-sources
+	@git ls-files -co --exclude-standard '*.sh' .ci/run 'cmd/*/kubectl_complete-*' | xargs shellcheck --external-sources
 
 lint-python:
 	@hack/lint-python.sh
@@ -27,7 +27,8 @@ lint-charts:
 	@echo "==> Linting charts"
 	@helm lint --strict --quiet charts/*/ 2> >(grep -v 'found symbolic link' >&2)
 
-generate: generate-shared $(OPERATORS:%=generate-%) ## Write deep copies, CRDs, RBAC and value schemas anew
+generate: generate-shared $(OPERATORS:%=generate-%) ## Write deep copies, CRDs, RBAC, value schemas and the API reference anew
+	@hack/surface.sh
 
 generate-%: ## The same for one module
 	@hack/generate.sh $*
@@ -36,5 +37,5 @@ tidy: ## Align the modules' dependencies and tidy each on its own
 	@go work sync
 	@for module in $(foreach m,$(MODULES),$(call module_dir,$(m))); do GOWORK=off go -C $$module mod tidy; done
 
-verify: ## Fail if generated files or go.mod files are out of date
+verify: ## Fail on a breaking change, or if generated files or go.mod files are out of date
 	@hack/verify.sh

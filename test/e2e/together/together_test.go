@@ -72,7 +72,7 @@ var _ = Describe("The umbrella chart", Ordered, func() {
 	It("follows logs through a restart, and says why a step's job failed", func() {
 		ns.ApplyYAML(harness.Manifest(example, "points", "doomed", "backoffLimit: 3", "backoffLimit: 1", "replicas: 2", "replicas: 1",
 			"[python, /programs/pytorch_ddp.py]", `[sh, -c, "echo out of luck; sleep 4; exit 3"]`,
-			"[python, /programs/pytorch_ddp.py, --export=/doomed/model/model.pt]", `[sh, -c, "trap exit TERM; sleep 600 & wait"]`))
+			"[python, /programs/pytorch_ddp.py, --export=/points/model/model.pt]", `[sh, -c, "trap exit TERM; sleep 600 & wait"]`))
 		log, err := quintet("logs", "-f", "train-doomed")
 		Expect(err).To(MatchError(ContainSubstring("exit status 2")))
 		Expect(strings.Count(log, "[worker-0] out of luck")).To(Equal(2), log)
