@@ -5,7 +5,7 @@ set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 cd "$QUINTET_ROOT"
 
-checksums() { git ls-files -zco --exclude-standard | xargs -0 sh -c 'for f; do [ ! -f "$f" ] || cksum "$f"; done' sh; }
+checksums() { git ls-files -co --exclude-standard | while read -r file; do [[ ! -f $file ]] || cksum "$file"; done; }
 
 before=$(checksums)
 make generate

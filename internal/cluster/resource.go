@@ -37,6 +37,10 @@ func (r Resource) Number(path string) (int64, bool) {
 func (r Resource) Failure(field string) *jobapi.Failure {
 	failure := &jobapi.Failure{}
 	fields, found, _ := unstructured.NestedMap(r.Object, "status", field)
+	if !found {
+		// A TrainingJob nests its child's status.
+		fields, found, _ = unstructured.NestedMap(r.Object, "status", "status", field)
+	}
 	if !found || runtime.DefaultUnstructuredConverter.FromUnstructured(fields, failure) != nil {
 		return nil
 	}
