@@ -56,6 +56,18 @@ func (s Subject) faults() {
 		Expect(r.Status().Restarts).To(BeEquivalentTo(1))
 	})
 
+	It("loses nothing to an API server that answers 429", func() {
+		r := s.Start(s.Policy("failurePolicy", "{}"))
+		r.RunAll()
+		r.manager.Traffic.Throttle(4)
+		r.Replacement(r.ChangePod(Worker1, testenv.PodExits(137)))
+		r.manager.Traffic.Throttle(4)
+		r.Change(s.Role("Worker", "replicas", "4"))
+		Eventually(r.workers).Should(HaveLen(4))
+		Expect(r.Status().Restarts).To(BeEquivalentTo(1))
+		Expect(r.Events()).NotTo(ContainElement(HavePrefix("Failed")))
+	})
+
 	It("takes over a running job as upstream left it, and replaces nothing", func() {
 		r := s.Start()
 		r.RunAll()

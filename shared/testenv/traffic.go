@@ -19,6 +19,7 @@ type Traffic struct {
 	crashAt    int
 	crashAfter bool
 	crashed    bool
+	refusals   int
 	watchLag   map[string]time.Duration
 }
 
@@ -44,6 +45,20 @@ func (t *Traffic) Crashed() bool {
 	return t.crashed
 }
 
+// Throttle answers the next n writes with 429, as an overloaded API server does. They don't count as writes.
+func (t *Traffic) Throttle(n int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.refusals = n
+}
+
+func (t *Traffic) throttles() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.refusals--
+	return t.refusals >= 0
+}
+
 // LagWatch delays what watches of a resource, such as "pods", deliver, which makes that cache stale.
 func (t *Traffic) LagWatch(resource string, lag time.Duration) {
 	t.mu.Lock()
@@ -67,6 +82,9 @@ func (t *Traffic) wrap(next http.RoundTripper) http.RoundTripper {
 				response.Body = &laggingBody{ReadCloser: response.Body, traffic: t, resource: resource}
 			}
 			return response, err
+		}
+		if t.throttles() {
+			return &http.Response{StatusCode: http.StatusTooManyRequests, Header: http.Header{}, Body: http.NoBody, Request: request}, nil
 		}
 		send, reply := t.admit(request)
 		if !send {
