@@ -80,6 +80,8 @@ func (p *planner) convergePods(role *roleState, mayCreate bool) {
 // evict sees a dismissed pod out. A failed one stays through the retry delay, with its logs.
 func (p *planner) evict(pod *corev1.Pod) {
 	switch {
+	case p.isHalfDeleted(pod):
+		p.remove(pod)
 	case pod.DeletionTimestamp != nil:
 		p.watchTermination(pod)
 	case pod.Status.Phase != corev1.PodFailed || p.retryIsDue():

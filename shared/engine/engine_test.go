@@ -84,6 +84,20 @@ var _ = ginkgo.Describe("A plan", func() {
 		Expect(makePlan(observed(1, status, noon.Add(stuckAfter), stuck)).obstacle.Message).To(And(ContainSubstring(stuck.Name), ContainSubstring("node-a")))
 	})
 
+	ginkgo.It("finishes a deletion that was cut off, unless a finalizer holds the pod", func() {
+		left := workerPod(0, "a", "1", testenv.PodRuns)
+		left.DeletionTimestamp, left.DeletionGracePeriodSeconds = stamp(noon), new(int64(0))
+		restarting := makePlan(observed(1, &jobapi.Status{}, noon, left)).status
+		Expect(makePlan(observed(1, restarting, noon, left)).removals).To(HaveLen(1))
+
+		ended := observed(1, &jobapi.Status{CompletionTime: stamp(noon), Conditions: conditions.JobList{{Type: conditions.Failed, Status: "True"}}}, noon, left)
+		ended.spec.CleanPodPolicy = jobapi.CleanPodPolicyAll
+		Expect(makePlan(ended).removals).To(HaveLen(1))
+
+		left.Finalizers = []string{"example.com/hold"}
+		Expect(makePlan(observed(1, restarting, noon, left)).removals).To(BeEmpty())
+	})
+
 	ginkgo.It("bounds its creates, builds no pod itself, and keeps a large job's ledger short", func() {
 		// The role has no Wire, so building a pod would panic.
 		Expect(makePlan(observed(5000, &jobapi.Status{}, noon)).creations).To(HaveLen(maxWritesPerPass))

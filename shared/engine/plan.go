@@ -175,8 +175,15 @@ func (o *observation) isBeingDeleted(child client.Object) bool {
 	return child.GetDeletionTimestamp() != nil || o.deleted[child.GetUID()]
 }
 
+// isHalfDeleted finds a request that was cut off between the API server's two steps of a deletion:
+// nothing holds the object any more, yet it stays until someone asks again.
+func (o *observation) isHalfDeleted(child client.Object) bool {
+	grace := child.GetDeletionGracePeriodSeconds()
+	return grace != nil && *grace == 0 && len(child.GetFinalizers()) == 0 && !o.deleted[child.GetUID()]
+}
+
 func (p *planner) remove(child client.Object) {
-	if !p.isBeingDeleted(child) {
+	if !p.isBeingDeleted(child) || p.isHalfDeleted(child) {
 		p.removals = append(p.removals, removal{child: child})
 	}
 }
