@@ -1,4 +1,4 @@
-.PHONY: test lint lint-shell lint-python lint-charts generate verify tidy
+.PHONY: test lint lint-shell lint-python lint-charts generate verify tidy fuzz
 
 test: $(MODULES:%=test-%) ## Run the unit and envtest suites of every module
 
@@ -6,6 +6,9 @@ test-%: ## The same for one module: test-shared, test-mpi-operator, test-root
 	@command -v go >/dev/null || { echo "error: go is not on PATH. Install Go 1.26 or later." >&2; exit 1; }
 	@echo "==> Testing $* (a first run compiles Kubernetes' libraries for a few minutes)"
 	@assets=$$(hack/envtest-assets.sh); KUBEBUILDER_ASSETS=$$assets go -C $(call module_dir,$*) test -timeout 30m $(TESTFLAGS) ./...
+
+fuzz: ## Run each fuzz target for FUZZTIME (default 30s)
+	@hack/fuzz.sh $(or $(FUZZTIME),30s)
 
 lint: $(MODULES:%=lint-%) lint-shell lint-python lint-charts ## Run every linter
 
