@@ -30,6 +30,14 @@ var _ = BeforeSuite(func() {
 	})
 })
 
+var _ = AfterSuite(func() {
+	env.ExpectEveryRightUsed(
+		"get ingresses.networking.k8s.io", // After a create that fails, as for every child.
+		// With DAGScheduling=false, one gang has several roles.
+		"list priorityclasses.scheduling.k8s.io", "watch priorityclasses.scheduling.k8s.io",
+	)
+})
+
 var mars = enginetest.Subject{
 	Env: func() *testenv.Env { return env },
 	Setup: func(mgr ctrl.Manager, options engine.Options) error {

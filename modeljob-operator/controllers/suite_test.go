@@ -37,6 +37,8 @@ var _ = BeforeSuite(func() {
 	SetDefaultConsistentlyDuration(300 * time.Millisecond)
 })
 
+var _ = AfterSuite(func() { env.ExpectEveryRightUsed() })
+
 const (
 	extraction = `{model: "team/m:v1", extraction: {format: onnx}`
 	conversion = `{model: "team/m:v1", desiredTag: "team/m:onnx", conversion: {mmdnn: {from: torchscript, to: ONNX}}`

@@ -30,6 +30,8 @@ var _ = BeforeSuite(func() {
 	})
 })
 
+var _ = AfterSuite(func() { env.ExpectEveryRightUsed() })
+
 func withDomain(domain string) func(ctrl.Manager, engine.Options) error {
 	return func(mgr ctrl.Manager, options engine.Options) error {
 		wait := peerwait.Settings{Enabled: true, Image: "operator:1", Timeout: time.Minute, PullSecrets: []string{"pull"}}

@@ -11,6 +11,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	mlops "github.com/quintet-ml/quintet/seldon-operator/api/v1alpha1"
 	"github.com/quintet-ml/quintet/shared/testenv"
@@ -119,6 +120,28 @@ var _ = Describe("a Server", func() {
 		}
 		s.add("ServerConfig", "other", configWith("mine"))
 		Eventually(read[appsv1.StatefulSet](s, "lost")).Should(haveImage("mine"))
+	})
+
+	It("is warned of a ServerConfig that can't make a pod", func() {
+		s := newSpace().start()
+		s.add("ServerConfig", "broken", `{"podSpec": {"containers": [{"name": "server"}]}}`)
+		Eventually(func() ([]corev1.Event, error) {
+			var events corev1.EventList
+			err := env.Client.List(ctx, &events, client.InNamespace(s.name))
+			return events.Items, err
+		}).Should(ContainElement(HaveField("Message", ContainSubstring(`container "server" has no image`))))
+	})
+
+	It("replaces a pod that lacks one of its volume claims", func() {
+		s := newSpace().start()
+		s.add("Server", "triton", "{serverConfig: triton}")
+		Eventually(errorOf(read[appsv1.StatefulSet](s, "triton"))).Should(Succeed())
+		set, _ := read[appsv1.StatefulSet](s, "triton")()
+		pod := &corev1.Pod{ObjectMeta: s.meta("triton-0"), Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "agent", Image: "agent"}}}}
+		pod.Labels = set.Spec.Template.Labels
+		Expect(controllerutil.SetControllerReference(set, pod, env.Scheme)).To(Succeed())
+		Expect(env.Client.Create(ctx, pod)).To(Succeed())
+		Eventually(errorOf(read[corev1.Pod](s, "triton-0"))).Should(notFound)
 	})
 
 	It("with both bounds grows to a Model's replicas, and shrinks when they go", func() {

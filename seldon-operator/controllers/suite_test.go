@@ -42,6 +42,18 @@ var _ = BeforeSuite(func() {
 	env = testenv.Start(testenv.Options{Chart: "seldon-operator", AddToScheme: []func(*runtime.Scheme) error{controllers.AddToScheme}})
 })
 
+var _ = AfterSuite(func() {
+	env.ExpectEveryRightUsed(
+		// Handed on to gateways and agents.
+		"get models.mlops.seldon.io", "get pipelines.mlops.seldon.io", "get experiments.mlops.seldon.io",
+		"get pods", "get secrets", "get serverreplicas.serving.quintet.dev", "create serverreplicas.serving.quintet.dev",
+		"update serverreplicas.serving.quintet.dev", "delete serverreplicas.serving.quintet.dev",
+		// Admission asks for these when an object's owners change.
+		"delete deployments.apps", "delete poddisruptionbudgets.policy", "delete serviceaccounts",
+		"delete roles.rbac.authorization.k8s.io", "delete rolebindings.rbac.authorization.k8s.io",
+	)
+})
+
 // space is one spec's namespace.
 type space struct {
 	name, operatorNamespace string

@@ -6,11 +6,8 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quintet-ml/quintet/shared/conditions"
-	"github.com/quintet-ml/quintet/shared/scheduling"
 	"github.com/quintet-ml/quintet/shared/testenv"
 )
 
@@ -117,44 +114,6 @@ func (s Subject) lifeCycle() {
 		Expect(r.Names(&corev1.ServiceList{})).NotTo(ContainElement(Worker1))
 		Expect(r.Status().FirstFailure).To(BeNil())
 	})
-
-	DescribeTable("makes a gang that the scheduler's schema accepts whole", func(scheduler string) {
-		r := s.Prepare()
-		r.Options.PodGroups = scheduling.New(scheduler)
-		r.Apply(s.Policy("cleanPodPolicy", "Running"))
-		r.StartOperator()
-		podGroup := Child(r, s.WorkerGang, r.Options.PodGroups.NewPodGroup())
-		Expect(podGroup.Object).To(HaveKeyWithValue("spec", HaveKeyWithValue("minResources", HaveKeyWithValue("cpu", Not(BeEmpty())))))
-		if scheduler == "volcano" {
-			r.admit(podGroup)
-		}
-		_, worker0, _ := r.RunAll()
-		Expect(worker0.Spec.SchedulerName).To(Equal(scheduler))
-		Expect(worker0.Labels["scheduling.x-k8s.io/pod-group"] + worker0.Annotations["scheduling.k8s.io/group-name"]).To(Equal(s.WorkerGang))
-		r.Settle()
-		Expect(Child(r, s.WorkerGang, podGroup.DeepCopy()).Object["spec"]).To(Equal(podGroup.Object["spec"]))
-
-		members := func() any { return Child(r, s.WorkerGang, podGroup).Object["spec"].(map[string]any)["minMember"] }
-		before := members().(int64)
-		r.Change(s.Role("Worker", "replicas", "3"))
-		Eventually(members).Should(Equal(before + 1))
-		r.Succeed()
-		r.AwaitGone(s.WorkerGang, podGroup)
-	}, Entry("Volcano", "volcano"), Entry("scheduler-plugins", "coscheduler"))
-}
-
-// admit stands in for Volcano, whose PodGroups have no status subresource in some releases.
-func (r *Run) admit(podGroup *unstructured.Unstructured) {
-	GinkgoHelper()
-	for _, write := range []func(*unstructured.Unstructured) error{
-		func(u *unstructured.Unstructured) error { return r.env.Client.Update(r.ctx, u) },
-		func(u *unstructured.Unstructured) error {
-			return client.IgnoreNotFound(r.env.Client.Status().Update(r.ctx, u))
-		},
-	} {
-		Expect(unstructured.SetNestedField(podGroup.Object, "Inqueue", "status", "phase")).To(Succeed())
-		Expect(write(podGroup)).To(Succeed())
-	}
 }
 
 // AwaitSuccessor waits until the leader's old pod is gone or replaced.

@@ -31,6 +31,7 @@ type Subject struct {
 // Behaviour declares the specs.
 func (s Subject) Behaviour() {
 	ginkgo.Describe("life cycle", s.lifeCycle)
+	ginkgo.Describe("gangs", s.gangs)
 	ginkgo.Describe("failures", s.failures)
 	ginkgo.Describe("obstacles", s.obstacles)
 	ginkgo.Describe("faults", s.faults)

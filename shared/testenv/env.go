@@ -40,6 +40,7 @@ type Env struct {
 	Scheme *runtime.Scheme
 
 	operatorConfig *rest.Config
+	rights         *rights
 }
 
 // Start runs an API server until the calling Ginkgo node, usually BeforeSuite, is cleaned up.

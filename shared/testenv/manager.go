@@ -86,5 +86,8 @@ func (e *Env) userWithChartRole(server *envtest.Environment, chart string) *rest
 
 	user, err := server.AddUser(envtest.User{Name: chart}, e.Config)
 	gomega.Expect(err).NotTo(gomega.HaveOccurred())
-	return user.Config()
+	e.rights = rightsOf(role.Rules)
+	restConfig := user.Config()
+	restConfig.Wrap(e.rights.wrap)
+	return restConfig
 }

@@ -73,6 +73,10 @@ var _ = Describe("A PyTorchJob", func() {
 		}))
 		Expect(enginetest.Child(r, "job", &autoscalingv2.HorizontalPodAutoscaler{}).Spec).To(And(
 			HaveField("MaxReplicas", BeEquivalentTo(4)), HaveField("ScaleTargetRef.Kind", "PyTorchJob")))
+		r.Change(set("spec.elasticPolicy.maxReplicas", "5"))
+		Eventually(func() int32 {
+			return enginetest.Child(r, "job", &autoscalingv2.HorizontalPodAutoscaler{}).Spec.MaxReplicas
+		}).Should(BeEquivalentTo(5))
 		r.Settle()
 		scale := &unstructured.Unstructured{}
 		Expect(env.Client.SubResource("scale").Patch(ctx, r.Current(), client.RawPatch(types.MergePatchType, []byte(`{"spec":{"replicas":3}}`)),

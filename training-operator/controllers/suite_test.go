@@ -37,6 +37,10 @@ var _ = BeforeSuite(func() {
 	})
 })
 
+var _ = AfterSuite(func() {
+	env.ExpectEveryRightUsed("get horizontalpodautoscalers.autoscaling") // After a create that fails, as for every child.
+})
+
 func set(path, value string) enginetest.Edit { return enginetest.Edit{Path: path, Value: value} }
 
 func envOf(r *enginetest.Run, pod string) map[string]string {

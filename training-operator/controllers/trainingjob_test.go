@@ -67,6 +67,8 @@ var _ = Describe("A TrainingJob", func() {
 			set("spec.replicaSpecs", "{Worker: {template: {spec: {containers: [{name: tensorflow, image: tf}]}}}}"))
 		Expect(enginetest.Child(r, "job", &v1.TFJob{}).Spec).To(And(HaveField("SuccessPolicy", "AllWorkers"), HaveField("EnableDynamicWorker", true)))
 		Expect(r.Await(v1beta1.FieldsIgnored).Message).To(ContainSubstring("optionalMap.typo"))
+		r.Change(front.Role("Worker", "replicas", "2"))
+		r.Pod("job-worker-1")
 	})
 
 	It("syncs suspend and replicas", func() {
