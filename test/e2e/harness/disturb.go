@@ -4,7 +4,9 @@ package harness
 
 import (
 	"context"
+	"strconv"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -19,10 +21,12 @@ func (r *Release) Disturb(meanwhile func()) {
 	By("killing the operator")
 	Eventually(r.leader).ShouldNot(BeEmpty())
 	crashed := r.leader()
+	restarts, _ := strconv.Atoi(r.Namespace.Get("pod/"+crashed, "{.status.containerStatuses[0].restartCount}"))
 	r.Namespace.Kill(crashed)
-	Eventually(r.Namespace.Field("pod/"+crashed, "{.status.containerStatuses[0]['restartCount','ready']}")).Should(Equal("1 true"))
+	Eventually(r.Namespace.Field("pod/"+crashed, "{.status.containerStatuses[0]['restartCount','ready']}")).Should(Equal(strconv.Itoa(restarts+1) + " true"))
 
-	r.Upgrade("replicas=2", "podAnnotations.upgraded=yes")
+	values := r.values
+	r.Upgrade(append([]string{"replicas=2", "podAnnotations.upgraded=yes"}, values...)...)
 	Eventually(r.leader).ShouldNot(BeElementOf("", crashed))
 
 	By("evicting the leader")
@@ -33,7 +37,16 @@ func (r *Release) Disturb(meanwhile func()) {
 	By("uninstalling the chart")
 	r.Uninstall()
 	meanwhile()
-	r.Upgrade()
+	r.Upgrade(values...)
+}
+
+// LoseAPIServer kills the API server, and returns when it serves again, 30 seconds later.
+func LoseAPIServer() {
+	GinkgoHelper()
+	By("doing without the API server")
+	restore := Outage("kube-apiserver")
+	time.Sleep(30 * time.Second)
+	restore()
 }
 
 // leader names the pod that holds the operator's Lease, if that pod exists.

@@ -49,6 +49,7 @@ func Image(name string) string {
 type Release struct {
 	Chart     string
 	Namespace *Namespace
+	values    []string
 }
 
 // InstallChart installs charts/CHART in the namespace e2e-CHART, and removes it when the calling node's scope ends.
@@ -72,6 +73,7 @@ func InstallChart(chart string, values ...string) *Release {
 func (r *Release) Upgrade(values ...string) {
 	GinkgoHelper()
 	By("installing charts/" + r.Chart + " " + strings.Join(values, " "))
+	r.values = values
 	args := []string{r.Chart, r.Namespace.Name, builds, "--reset-values"}
 	for _, value := range values {
 		args = append(args, "--set", value)

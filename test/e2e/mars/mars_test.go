@@ -24,9 +24,11 @@ const workers = "replica-type=worker"
 // realMars names an image of Mars 0.7 to 0.10. Without one, the specs run the stand-in.
 var realMars = os.Getenv("MARS_IMAGE")
 
+var operator *harness.Release
+
 var _ = BeforeSuite(func() {
 	harness.LoadImages("mars-operator", "mars-stand-in")
-	harness.InstallChart("mars-operator")
+	operator = harness.InstallChart("mars-operator")
 })
 
 var _ = Describe("A MarsJob", func() {
@@ -56,6 +58,21 @@ var _ = Describe("A MarsJob", func() {
 			Expect(ns.Pods("")()).To(BeEmpty())
 		})
 	}
+
+	It("keeps its pods through an API server outage, and the operator's crash, handover, upgrade and uninstall", harness.Slow, func() {
+		const job = "marsjob/mars"
+		ns.Apply("examples/mars/mars-0.10.yaml", "YOUR_MARS_IMAGE", cmp.Or(realMars, harness.Image("mars-stand-in")))
+		Eventually(ns.Field(job, "{.status.replicaStatuses.Worker.active}")).Should(Equal("2"))
+		before := ns.UIDs("")
+
+		harness.LoseAPIServer()
+		operator.Disturb(func() { ns.Kubectl("scale", job, "--replicas=3") })
+		Eventually(ns.Field(job, "{.status.replicaStatuses.Worker.active}")).Should(Equal("3"))
+		after := ns.UIDs("")
+		delete(after, "mars-worker-2")
+		Expect(after).To(Equal(before))
+		ns.ExpectNoRestarts(job)
+	})
 
 	It("in the layout of Mars 0.10 ("+cmp.Or(realMars, "the stand-in")+") is resized, replaces a worker, and fails with its supervisor", func() {
 		const job = "marsjob/mars"

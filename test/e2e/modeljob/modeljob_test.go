@@ -96,6 +96,23 @@ var _ = Describe("Against a registry with TLS and a login,", func() {
 		Expect(t.Pods("")()).To(ConsistOf(HaveField("UID", pod.UID)))
 	})
 
+	It("a task runs once through an API server outage, and the operator's crash, handover, upgrade and uninstall", harness.Slow, func() {
+		t.push(sample("gguf"), "m:v1", "")
+		t.run("held", "model: TEAM/m:v1", "extraction: {}", withLogin, "nodeSelector: {"+t.Name+": ready}")
+		Eventually(t.Pods("")).Should(HaveLen(1))
+		before := t.UIDs("")
+
+		harness.LoseAPIServer()
+		release.Disturb(func() {
+			t.Kubectl("label", "nodes", "--all", t.Name+"=ready")
+			Eventually(t.Pods("")).Should(HaveEach(HaveField("Status.Phase", BeEquivalentTo("Succeeded"))))
+			t.Kubectl("label", "nodes", "--all", t.Name+"-")
+		})
+		Expect(t.end("held")).To(HavePrefix("Completed"))
+		Expect(t.Get("modeljob/held", "{.status.result.digest}")).To(Equal(t.stored("m:v1").Digest))
+		Expect(t.UIDs("")).To(Equal(before))
+	})
+
 	It("a model packed as an image can be a pod's files", harness.Slow, func() {
 		t.push(sample("xgboost-json"), "m:v1", "")
 		open := harness.OpenRegistry()

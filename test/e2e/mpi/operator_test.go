@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strings"
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -56,9 +55,7 @@ var _ = Describe("A running MPIJob keeps its pods and succeeds", harness.Slow, f
 	It("through 30 seconds without the API server", func() {
 		start()
 		before := children()
-		restore := harness.Outage("kube-apiserver")
-		time.Sleep(30 * time.Second)
-		restore()
+		harness.LoseAPIServer()
 		release()
 		expectUndisturbedEnd(before)
 	})
@@ -66,10 +63,7 @@ var _ = Describe("A running MPIJob keeps its pods and succeeds", harness.Slow, f
 	It("when the chart takes over from Kubeflow's MPI operator v0.8.2", func() {
 		DeferCleanup(func() { operator.Upgrade() })
 		operator.Uninstall()
-		retire := harness.Peer{
-			Tool: "kubeflow-mpi-operator", Module: "github.com/kubeflow/mpi-operator", Kustomization: "manifests/overlays/standalone",
-			Kinds: []string{"mpijobs"},
-		}.Install()
+		retire := harness.KubeflowMPI().Install()
 		start()
 		before, started := children(), ns.Get(job, "{.status.startTime}")
 

@@ -3,8 +3,14 @@
 package seldon
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -74,11 +80,19 @@ var _ = Describe("serving under steady load", Ordered, func() {
 		Eventually(ns.Field(iris, replicas)).Should(Equal("onnx-0=Loaded onnx-1=Loaded "))
 		Eventually(ns.Field(petals, replicas)).Should(MatchRegexp(`^onnx-\d=Loaded $`))
 	}
+	// bystander is the server pod that holds no Model's only replica.
+	bystander := func() string {
+		GinkgoHelper()
+		if strings.HasPrefix(ns.Get(petals, replicas), "onnx-0") {
+			return "onnx-1"
+		}
+		return "onnx-0"
+	}
 	BeforeAll(func() {
 		ns = harness.NewNamespace("seldon")
-		for _, file := range []string{"model-files", "server", "models"} {
-			ns.Apply("examples/seldon/" + file + ".yaml")
-		}
+		ns.Apply("examples/seldon/model-files.yaml")
+		ns.Apply("examples/seldon/server.yaml", "requests: {cpu: 20m, memory: 256Mi}", "{requests: {cpu: 20m}, limits: {memory: 160Mi}}")
+		ns.Apply("examples/seldon/models.yaml")
 		ns.ApplyYAML(pipeline)
 		ns.WaitFor("pipelines.mlops.seldon.io/classify", "Ready")
 		ns.Kubectl("rollout", "status", "deployment/seldon-gateway")
@@ -138,7 +152,7 @@ var _ = Describe("serving under steady load", Ordered, func() {
 	It("fails none during an operator outage, in which each container of a server pod is killed too", func() {
 		harness.RequireLocalCluster()
 		pods := ns.UIDs(serverPods)
-		victim := map[bool]string{true: "onnx-1", false: "onnx-0"}[strings.HasPrefix(ns.Get(petals, replicas), "onnx-0")]
+		victim := bystander()
 		release.Upgrade("replicas=0")
 		for _, container := range []string{"onnx", "rclone", "agent"} {
 			status := fmt.Sprintf(`{.status.containerStatuses[?(@.name==%q)]`, container)
@@ -152,10 +166,68 @@ var _ = Describe("serving under steady load", Ordered, func() {
 		expectNoFailure()
 
 		By("coming back with a setting that changes server pods, which restarts none")
-		release.Upgrade("plainHTTPRegistries={other.invalid}")
+		release.Upgrade("plainHTTPRegistries={registry.quintet.internal,other.invalid}")
 		Eventually(ns.Field(server, harness.Condition("UpToDate", "reason"))).Should(Equal("UpdateHeldBack"))
 		settled()
 		Expect(ns.UIDs(serverPods)).To(Equal(pods))
+	})
+
+	It("fails none through an API server outage, and the operator's crash, handover, upgrade and uninstall", harness.Slow, func() {
+		before := ns.UIDs("")
+		harness.LoseAPIServer()
+		expectNoFailure()
+		release.Disturb(func() {
+			ns.Patch(iris, `{"spec":{"storageUri":"/models/iris.onnx"}}`)
+			expectNoFailure()
+		})
+		Eventually(ns.Field(iris, "{.status.placement.versions[*].number}")).Should(MatchRegexp(`^\d+$`))
+		settled()
+		Expect(ns.UIDs("")).To(Equal(before))
+	})
+
+	It("fails none when a server pod and a gateway pod are evicted, as in a drain", harness.Slow, func() {
+		evicted := ns.UIDs(serverPods)["onnx-0"]
+		ns.Evict("onnx-0")
+		ns.Evict(slices.Collect(maps.Keys(ns.UIDs(gatewayPods)))[0])
+		Eventually(ns.Field("pod/onnx-0", "{.metadata.uid}")).ShouldNot(BeEquivalentTo(evicted))
+		ns.Kubectl("rollout", "status", "deployment/seldon-gateway")
+		settled()
+	})
+
+	It("fails none when the kernel kills a server that is out of memory", harness.Slow, func() {
+		victim := bystander()
+		const server = `{.status.containerStatuses[?(@.name=="onnx")]`
+		pods := ns.UIDs(serverPods)
+		// Straight to one pod's agent, since the gateway would try the other pod next.
+		const rows = 3_900_000
+		header := fmt.Sprintf(`{"inputs":[{"name":"measurements","datatype":"FP32","shape":[%d,4],"parameters":{"binary_data_size":%d}}]}`, rows, 16*rows)
+		_, _ = ns.TryKubectl("exec", "probe", "--", "sh", "-c",
+			`{ printf %s "$1"; head -c "$2" /dev/zero; } | curl -sS -o /dev/null -H "Inference-Header-Content-Length: ${#1}" --data-binary @- "$3"`, "sh",
+			header, strconv.Itoa(16*rows),
+			"http://"+ns.Get("pod/"+victim, "{.status.podIP}")+":9001/v2/models/iris_"+ns.Get(iris, "{.status.placement.versions[0].number}")+"/infer")
+		Eventually(ns.Field("pod/"+victim, server+".lastState.terminated.reason}")).Should(Equal("OOMKilled"))
+		Eventually(ns.Field("pod/"+victim, server+".ready}")).Should(Equal("true"))
+		settled()
+		Expect(ns.UIDs(serverPods)).To(Equal(pods))
+	})
+
+	It("fails none while a Model waits out an outage of its registry", harness.Slow, func() {
+		registry, repository := harness.OpenRegistry(), ns.Name+"/iris:v1"
+		encoded := ns.Get("configmap/model-files", `{.binaryData.iris\.onnx}`)
+		content, err := base64.StdEncoding.DecodeString(encoded)
+		Expect(err).NotTo(HaveOccurred())
+		file := filepath.Join(GinkgoT().TempDir(), "iris.onnx")
+		Expect(os.WriteFile(file, content, 0o644)).To(Succeed())
+		harness.Command("go", "run", "-ldflags=-s -w", "./cmd/kubectl-quintet", "model", "push", "--plain-http", file, registry.Address+"/"+repository)
+
+		restore := harness.Outage("registry")
+		const model = "models.mlops.seldon.io/from-registry"
+		ns.Apply("examples/seldon/oci.yaml", "models/iris:v1", repository)
+		Eventually(ns.Field(model, harness.Condition("Ready", "reason"))).Should(ContainSubstring(registry.Host))
+		expectNoFailure()
+		restore()
+		ns.WaitFor(model, "Ready")
+		ns.Kubectl("delete", model)
 	})
 
 	It("fails none while a change of the Server rolls through its pods", harness.Slow, func() {

@@ -108,6 +108,25 @@ var _ = Describe("The umbrella chart", Ordered, func() {
 		}
 	})
 
+	It("gives a namespace's editor nothing in another, and no say in a status", func() {
+		other := harness.NewNamespace("neighbour")
+		ns.Kubectl("create", "rolebinding", "tenant", "--clusterrole=edit", "--user=tenant")
+		mayI := func(n *harness.Namespace, args ...string) string {
+			answer, _ := n.TryKubectl(append([]string{"auth", "can-i", "--as=tenant"}, args...)...)
+			return strings.TrimSpace(answer)
+		}
+		for _, kind := range []string{"mpijobs", "trainingjobs", "pytorchjobs", "tfjobs", "marsjobs", "modeljobs", "models", "servers", "pipelines", "experiments"} {
+			Eventually(mayI).WithArguments(ns, "create", kind).Should(Equal("yes"), kind)
+			Expect([]string{mayI(other, "create", kind), mayI(ns, "update", kind, "--subresource=status")}).To(HaveEach("no"), kind)
+		}
+
+		By("naming the other namespace and the operator's account in a pod template")
+		ns.ApplyYAML(manifest("kubeflow.org/v2beta1", "MPIJob", "stray", fmt.Sprintf(`{mpiReplicaSpecs: {Launcher: {%s}, Worker: {replicas: 1, %[1]s}}}`,
+			"template: {metadata: {namespace: "+other.Name+"}, spec: {serviceAccountName: quintet-mpi-operator, containers: [{name: main, image: unused}]}}")))
+		Eventually(ns.Field("mpijob/stray", harness.Condition("Blocked", "message"))).Should(ContainSubstring("service account " + ns.Name + "/quintet-mpi-operator"))
+		Expect(other.Kubectl("get", "pods,jobs,services,secrets", "--output=name")).To(BeEmpty())
+	})
+
 	It("fits Helm's limit with room to spare", func() {
 		encoded := release.Namespace.Get("secret/sh.helm.release.v1.quintet.v1", "{.data.release}")
 		AddReportEntry("release bytes", len(encoded)*3/4)

@@ -3,8 +3,6 @@
 package training_test
 
 import (
-	"time"
-
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -16,17 +14,7 @@ func installKubeflow() (retire func()) {
 	GinkgoHelper()
 	DeferCleanup(func() { operator.Upgrade() })
 	operator.Upgrade("pytorchjob.enabled=false", "tfjob.enabled=false")
-	return harness.Peer{
-		Tool: "kubeflow-training-operator", Module: "github.com/kubeflow/training-operator", Kustomization: "manifests/overlays/standalone",
-		Kinds: []string{"pytorchjobs", "tfjobs"},
-		Args:  []string{"--enable-scheme=pytorchjob", "--enable-scheme=tfjob", "--pytorch-init-container-image=" + harness.Image("shell")},
-	}.Install()
-}
-
-// applyWhenServed waits out the moment between a webhook's pod turning ready and its Service routing to it.
-func applyWhenServed(manifest string) {
-	GinkgoHelper()
-	Eventually(ns.TryApplyYAML).WithArguments(manifest).WithPolling(2 * time.Second).Should(Succeed())
+	return harness.KubeflowTraining().Install()
 }
 
 var _ = Describe("With Kubeflow's training operator v1.9.4", harness.Slow, func() {
@@ -41,7 +29,7 @@ var _ = Describe("With Kubeflow's training operator v1.9.4", harness.Slow, func(
 	It("the chart takes over a running job without touching its pods, and sees it to its end", func() {
 		const job = "pytorchjob/resume"
 		retire := installKubeflow()
-		applyWhenServed(harness.Manifest("examples/training/pytorch-resume.yaml",
+		ns.ApplyWhenServed(harness.Manifest("examples/training/pytorch-resume.yaml",
 			"    failurePolicy:\n      restartScope: Group\n", "",
 			"[python, /programs/pytorch_ddp.py, --steps=600, --pause=0.03, --checkpoint=/checkpoints/state.pt]", trainThenHold))
 		expectOneTrainedModel("resume-master-0", "resume-worker-0")

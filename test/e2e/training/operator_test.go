@@ -18,11 +18,12 @@ func release(pod string) {
 }
 
 var _ = Describe("A running TrainingJob", harness.Slow, func() {
-	It("keeps its pods through the operator's crash, handover, upgrade and uninstall", func() {
+	It("keeps its pods through an API server outage, and the operator's crash, handover, upgrade and uninstall", func() {
 		ns.Apply("examples/training/pytorch-ddp.yaml", "[python, /programs/pytorch_ddp.py]", trainThenHold)
 		expectOneTrainedModel("ddp-master-0", "ddp-worker-0", "ddp-worker-1")
 		before := ns.UIDs("")
 
+		harness.LoseAPIServer()
 		operator.Disturb(func() { release("ddp-master-0") })
 		expectDDP()
 		Expect(ns.UIDs("")).To(Equal(before))
