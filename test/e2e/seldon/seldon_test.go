@@ -91,7 +91,7 @@ var _ = Describe("serving under steady load", Ordered, func() {
 	BeforeAll(func() {
 		ns = harness.NewNamespace("seldon")
 		ns.Apply("examples/seldon/model-files.yaml")
-		ns.Apply("examples/seldon/server.yaml", "requests: {cpu: 20m, memory: 256Mi}", "{requests: {cpu: 20m}, limits: {memory: 160Mi}}")
+		ns.Apply("examples/seldon/server.yaml", "requests: {cpu: 20m, memory: 256Mi}", "{requests: {cpu: 20m, memory: 160Mi}, limits: {memory: 160Mi}}")
 		ns.Apply("examples/seldon/models.yaml")
 		ns.ApplyYAML(pipeline)
 		ns.WaitFor("pipelines.mlops.seldon.io/classify", "Ready")
