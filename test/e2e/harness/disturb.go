@@ -4,7 +4,6 @@ package harness
 
 import (
 	"context"
-	"strconv"
 	"strings"
 	"time"
 
@@ -21,9 +20,8 @@ func (r *Release) Disturb(meanwhile func()) {
 	By("killing the operator")
 	Eventually(r.leader).ShouldNot(BeEmpty())
 	crashed := r.leader()
-	restarts, _ := strconv.Atoi(r.Namespace.Get("pod/"+crashed, "{.status.containerStatuses[0].restartCount}"))
-	r.Namespace.Kill(crashed)
-	Eventually(r.Namespace.Field("pod/"+crashed, "{.status.containerStatuses[0]['restartCount','ready']}")).Should(Equal(strconv.Itoa(restarts+1) + " true"))
+	killed := r.Namespace.Kill(crashed)
+	Eventually(r.Namespace.Field("pod/"+crashed, "{.status.containerStatuses[0]['containerID','ready']}")).Should(And(Not(HavePrefix(killed)), HaveSuffix(" true")))
 
 	values := r.values
 	r.Upgrade(append([]string{"replicas=2", "podAnnotations.upgraded=yes"}, values...)...)

@@ -61,13 +61,18 @@ func (n *Namespace) Evict(pod string) {
 	Expect(Clientset().CoreV1().Pods(n.Name).EvictV1(context.Background(), eviction)).To(Succeed())
 }
 
-// Kill sends SIGKILL to a pod's first container from outside, as the kernel's OOM killer would.
-func (n *Namespace) Kill(pod string) {
+// Kill sends SIGKILL to a pod's first container from outside, as the kernel's OOM killer would, and returns its ID.
+func (n *Namespace) Kill(pod string) (id string) {
 	GinkgoHelper()
 	RequireLocalCluster()
 	Eventually(n.Field("pod/"+pod, "{.status.containerStatuses[0].state.running}")).ShouldNot(BeEmpty())
-	id := n.Get("pod/"+pod, "{.status.containerStatuses[0].containerID}")
-	Command("hack/cluster.sh", "ctr", "tasks", "kill", "--signal=SIGKILL", strings.TrimPrefix(id, "containerd://"))
+	// The status may still name a container that has ended.
+	Eventually(func() error {
+		id = n.Get("pod/"+pod, "{.status.containerStatuses[0].containerID}")
+		_, err := TryCommand("hack/cluster.sh", "ctr", "tasks", "kill", "--signal=SIGKILL", strings.TrimPrefix(id, "containerd://"))
+		return err
+	}).Should(Succeed())
+	return id
 }
 
 func (n *Namespace) awaitNoTerminatingPods() {
