@@ -96,7 +96,7 @@ func (c *Client) Do(ctx context.Context, call Call, body []byte) (*Reply, error)
 		return nil, err
 	}
 	defer response.Body.Close()
-	content, err := readAll(response.Body, response.ContentLength, c.limit, func(int) error { return nil })
+	content, err := readAll(nil, response.Body, response.ContentLength, c.limit, free)
 	if _, isOurs := errors.AsType[*Error](err); isOurs {
 		return nil, BadReply.Errorf("the model's reply is larger than the limit of %d bytes", c.limit)
 	}

@@ -1,8 +1,6 @@
 package wire
 
 import (
-	"bytes"
-	"compress/gzip"
 	"encoding/binary"
 	"io"
 	"net/http"
@@ -75,50 +73,33 @@ func Unframe(frame []byte, message proto.Message) error {
 	return nil
 }
 
-// PlainFrame checks that body is one frame, and undoes gzip up to limit bytes.
-func PlainFrame(body []byte, limit int64) ([]byte, error) {
+// plainFrame checks that body is one frame, and undoes gzip up to limit bytes.
+func plainFrame(body []byte, limit int64, charge func(int) error) ([]byte, error) {
 	if len(body) < framePrefix || int64(binary.BigEndian.Uint32(body[1:])) != int64(len(body)-framePrefix) {
 		return nil, BadRequest.Errorf("the body is not one gRPC message")
 	}
 	if body[0] == 0 {
 		return body, nil
 	}
-	frame, err := gunzip(make([]byte, framePrefix), body[framePrefix:], limit)
+	frame, err := gunzip(make([]byte, framePrefix), body[framePrefix:], limit, charge)
 	if err != nil {
 		return nil, err
 	}
 	return withLength(frame), nil
 }
 
-func gunzip(prefix, compressed []byte, limit int64) ([]byte, error) {
-	plain := bytes.NewBuffer(prefix)
-	reader, err := gzip.NewReader(bytes.NewReader(compressed))
-	if err == nil {
-		_, err = plain.ReadFrom(io.LimitReader(reader, limit+1))
-	}
-	if err != nil {
-		return nil, BadRequest.Errorf("the body is compressed, and can't be read as gzip: %v", err)
-	}
-	if int64(plain.Len()-len(prefix)) > limit {
-		return nil, tooLarge(limit)
-	}
-	return plain.Bytes(), nil
-}
-
-// ReadFrame reads the next frame of a stream, as PlainFrame returns it. It gives io.EOF at the end.
+// ReadFrame reads the next frame of a stream, without its gzip. It gives io.EOF at the end.
 func ReadFrame(stream io.Reader, limit int64) ([]byte, error) {
-	frame := bytes.NewBuffer(make([]byte, framePrefix))
-	if _, err := io.ReadFull(stream, frame.Bytes()); err != nil {
+	prefix := make([]byte, framePrefix)
+	if _, err := io.ReadFull(stream, prefix); err != nil {
 		return nil, err
 	}
-	length := int64(binary.BigEndian.Uint32(frame.Bytes()[1:]))
-	if length > limit {
-		return nil, tooLarge(limit)
-	}
-	if _, err := frame.ReadFrom(io.LimitReader(stream, length)); err != nil {
+	length := int64(binary.BigEndian.Uint32(prefix[1:]))
+	frame, err := readAll(prefix, io.LimitReader(stream, length), length, limit, free)
+	if err != nil {
 		return nil, err
 	}
-	return PlainFrame(frame.Bytes(), limit)
+	return plainFrame(frame, limit, free)
 }
 
 // ModelName reads the name in a plain frame, and skips over the rest.

@@ -4,9 +4,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"net/http"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -82,59 +80,21 @@ func (t *Ticket) charge(bytes int) error {
 func (t *Ticket) ReadBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	limit := t.limiter.BodyBytes
 	stalled := time.AfterFunc(bodyTimeout, func() { _ = http.NewResponseController(w).SetReadDeadline(time.Now()) })
-	body, err := readAll(r.Body, r.ContentLength, limit, t.charge)
+	body, err := readAll(nil, r.Body, r.ContentLength, limit, t.charge)
 	stalled.Stop()
 	if _, isOurs := errors.AsType[*Error](err); err != nil && !isOurs {
 		err = BadRequest.Errorf("reading the body: %v", err)
 	}
-	received := len(body)
 	switch encoding := r.Header.Get("Content-Encoding"); {
 	case err != nil:
 	case IsGRPC(r):
-		body, err = PlainFrame(body, limit)
+		body, err = plainFrame(body, limit, t.charge)
 	case strings.EqualFold(encoding, "gzip"):
-		body, err = gunzip(nil, body, limit)
+		body, err = gunzip(nil, body, limit, t.charge)
 	case encoding != "" && encoding != "identity":
 		err = BadRequest.Errorf("Content-Encoding is %q; only gzip is understood", encoding)
 	}
-	if err == nil && len(body) > received {
-		err = t.charge(len(body) - received)
-	}
 	return body, err
-}
-
-// readAll grows its buffer only as bytes arrive, so a stated length alone costs little.
-func readAll(body io.Reader, stated, limit int64, charge func(int) error) ([]byte, error) {
-	if stated > limit {
-		return nil, tooLarge(limit)
-	}
-	var buffer []byte
-	for {
-		if len(buffer) == cap(buffer) {
-			more := max(len(buffer), 512)
-			if left := int(stated) - len(buffer); left >= 0 {
-				more = min(max(more, 64<<10), left+1)
-			}
-			buffer = slices.Grow(buffer, more)
-		}
-		n, err := body.Read(buffer[len(buffer):cap(buffer)])
-		if buffer = buffer[:len(buffer)+n]; int64(len(buffer)) > limit {
-			return nil, tooLarge(limit)
-		}
-		if refusal := charge(n); refusal != nil {
-			return nil, refusal
-		}
-		if errors.Is(err, io.EOF) {
-			return buffer, nil
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-}
-
-func tooLarge(limit int64) error {
-	return TooLarge.Errorf("the body is larger than the limit of %d bytes", limit)
 }
 
 // Args are the flags that give another process these limits. Defaults need none.
