@@ -13,6 +13,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -82,9 +83,9 @@ func remove(objects []*unstructured.Unstructured) {
 	for _, object := range slices.Backward(objects) {
 		Expect(client.IgnoreNotFound(Client().Delete(context.Background(), object))).To(Succeed())
 	}
+	// Kubernetes' aggregation controller can make a ClusterRole anew just after it was deleted.
 	for _, object := range objects {
-		Eventually((&Namespace{Name: object.GetNamespace()}).Exists(
-			object.GetKind() + "." + object.GroupVersionKind().Group + "/" + object.GetName())).Should(BeFalse())
+		Eventually(Client().Delete).WithArguments(context.Background(), object).Should(MatchError(apierrors.IsNotFound, "IsNotFound"))
 	}
 }
 
