@@ -3,7 +3,6 @@ package wire
 import (
 	"bytes"
 	"compress/gzip"
-	"io"
 	"runtime"
 	"testing"
 
@@ -35,7 +34,7 @@ func TestRefusingABodyAllocatesTwiceTheLimit(t *testing.T) {
 	body := make([]byte, 4*limit)
 	compressed := zipped(body)
 	for name, read := range map[string]func() ([]byte, error){
-		"streamed":   func() ([]byte, error) { return readAll(nil, io.MultiReader(bytes.NewReader(body)), -1, limit, free) },
+		"streamed":   func() ([]byte, error) { return readAll(nil, bytes.NewReader(body), -1, limit, free) },
 		"compressed": func() ([]byte, error) { return gunzip(nil, compressed, limit, free) },
 	} {
 		var before, after runtime.MemStats
